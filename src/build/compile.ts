@@ -1,0 +1,56 @@
+import { mkdirSync, renameSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { BunPlugin } from "bun";
+
+export const ROOT: string = join(import.meta.dirname, "../..");
+
+export interface CompileOptions {
+  outfile: string;
+  /** The `@libsql/*` package to embed. Default: this machine's. */
+  libsql?: string;
+  /** For another platform. */
+  cross?: Pick<Bun.CompileBuildOptions, "target" | "executablePath">;
+}
+
+const LIBSQL_LOADER = /function requireNative\(\) \{.*?return require\(`@libsql\/\$\{target\}`\);\n\}/s;
+
+function hostLibsql(): string {
+  const name = `@libsql/${process.platform}-${process.arch}`;
+  return join(dirname(Bun.resolveSync(process.platform === "linux" ? `${name}-gnu` : name, ROOT)), "index.node");
+}
+
+/** libSQL picks its native addon with a dynamic `require`, which a bundler cannot follow. This names it outright. */
+function embedLibsql(addon: string): BunPlugin {
+  return {
+    name: "embed-libsql",
+    setup(build) {
+      build.onLoad({ filter: /node_modules\/libsql\/index\.js$/ }, async ({ path }) => {
+        const source = await Bun.file(path).text();
+        if (!LIBSQL_LOADER.test(source)) throw new Error(`The loader in ${path} has changed: update embedLibsql.`);
+        const loader = `function requireNative() { return require(${JSON.stringify(addon)}); }`;
+        return { contents: source.replace(LIBSQL_LOADER, () => loader), loader: "js" };
+      });
+    },
+  };
+}
+
+export async function compile({ outfile, libsql = hostLibsql(), cross }: CompileOptions): Promise<void> {
+  // Written beside its place and then moved, so that a running controller keeps its file.
+  const draft = join(dirname(outfile), `.draft-${process.pid}`);
+  mkdirSync(dirname(outfile), { recursive: true });
+  await Bun.build({
+    entrypoints: [join(ROOT, "src/main.ts")],
+    // Lazy chunks as bytecode are what make a command start in milliseconds.
+    splitting: true,
+    bytecode: true,
+    format: "esm",
+    minify: true,
+    define: { IS_COMPILED: "true" },
+    plugins: [embedLibsql(libsql)],
+    // We run inside other people's repositories: their `.env` and `bunfig.toml` must not load.
+    compile: { ...cross, outfile: draft, autoloadDotenv: false, autoloadBunfig: false },
+  });
+  renameSync(draft, outfile);
+}
+
+if (import.meta.main) await compile({ outfile: join(ROOT, "dist/worktree-switcher") });
