@@ -1,0 +1,45 @@
+import type { Database } from "../system/database.ts";
+import type { Paths } from "../system/paths.ts";
+import { Events } from "./events.ts";
+import type { Feature, Slot } from "./feature.ts";
+import { Handles } from "./handles.ts";
+
+type Service<T> = new (app: App) => T;
+
+/** How the controller can be reached. */
+export interface Exposure {
+  url: string;
+  mcpUrl: string;
+  /** False with `--host` off loopback or with `--public-url`. */
+  loopbackOnly: boolean;
+  browseRoot: string;
+}
+
+/** What features share. Their own state lives in services, one instance of each. */
+export class App {
+  readonly events: Events = new Events();
+  readonly handles: Handles;
+  /** Unset in a short command that works without a controller. */
+  exposure?: Exposure;
+  private readonly services = new Map<Service<unknown>, unknown>();
+
+  constructor(
+    readonly paths: Paths,
+    readonly db: Database,
+    readonly features: Feature[],
+  ) {
+    this.handles = new Handles(paths);
+  }
+
+  use<T>(service: Service<T>): T {
+    if (!this.services.has(service)) this.services.set(service, new service(this));
+    return this.services.get(service) as T;
+  }
+
+  contributions<T>(slot: Slot<T>): T[] {
+    return this.features
+      .flatMap((feature) => feature.contributions ?? [])
+      .filter((contribution) => contribution.slot === slot)
+      .map((contribution) => contribution.value as T);
+  }
+}

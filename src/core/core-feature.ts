@@ -1,0 +1,13 @@
+import { Children } from "./children.ts";
+import type { Feature } from "./feature.ts";
+import { migrations } from "./migrations/index.ts";
+import { Settings } from "./settings.ts";
+
+/** The core's own tables and lifecycle. It starts first and stops last. */
+export const coreFeature: Feature = {
+  operations: [],
+  migrations,
+  open: (app) => app.use(Settings).load(),
+  start: (app) => app.use(Children).endLeftovers(),
+  stop: (app) => app.use(Children).endAll(),
+};

@@ -1,0 +1,131 @@
+import type { z } from "zod";
+import { report } from "../system/diagnostics.ts";
+import { digest, randomId, randomSecret } from "../system/secrets.ts";
+import type { App } from "./app.ts";
+import { audit } from "./audit.ts";
+import type { Caller, Role } from "./caller.ts";
+import { AppError, forbidden, invalid, notFound, toAppError } from "./errors.ts";
+import { type Job, Jobs } from "./jobs.ts";
+import type { Call, Operation } from "./operation.ts";
+import { MAX_WAIT_MS } from "./protocol.ts";
+import { keyReused, replayOrRun } from "./replies.ts";
+
+type Result = Record<string, unknown>;
+
+/** `pending` means that `body` describes a job that is still running. */
+export interface Answer {
+  pending: boolean;
+  body: Result;
+}
+
+export interface DispatchOptions {
+  patienceMs?: number;
+  signal?: AbortSignal;
+}
+
+interface Execution {
+  inputHash: string;
+  job: Job;
+  work: Promise<Result>;
+}
+
+const RANK: Record<Role, number> = { guest: 0, agent: 1, person: 2 };
+
+export function mayCall(caller: Caller, operation: Operation): boolean {
+  return RANK[caller.role] >= RANK[operation.permission];
+}
+
+export function parseInput<In extends z.ZodObject>(name: string, schema: In, raw: unknown): z.output<In> {
+  const parsed = schema.safeParse(raw ?? {});
+  if (parsed.success) return parsed.data;
+  const problems = parsed.error.issues.slice(0, 5).map(({ path, message }) => [...path, message].join(": "));
+  const fields = Object.keys(schema.shape).join(", ") || "no input";
+  throw invalid("invalid_input", `Bad input for ${name}. ${problems.join("; ")}`, `${name} takes: ${fields}.`);
+}
+
+/** The one way into an operation: authorize, validate, replay, run, audit. */
+export class Dispatcher {
+  readonly operations: ReadonlyMap<string, Operation>;
+  private readonly running = new Map<string, Execution>();
+
+  constructor(private readonly app: App) {
+    const all = app.features.flatMap((feature) => feature.operations);
+    this.operations = new Map(all.map((operation) => [operation.name, operation]));
+  }
+
+  find(name: string): Operation {
+    const operation = this.operations.get(name);
+    if (operation) return operation;
+    throw notFound("unknown_operation", `There is no operation "${name}".`, "`wts api` lists them.");
+  }
+
+  async dispatch(name: string, raw: unknown, caller: Caller, options: DispatchOptions = {}): Promise<Answer> {
+    const operation = this.find(name);
+    if (!mayCall(caller, operation)) {
+      const who = operation.permission === "person" ? "a person" : "a person or an agent";
+      const hint = "Ask the user to do it, from their own terminal or the dashboard.";
+      throw forbidden("forbidden", `Only ${who} may call ${name}.`, hint);
+    }
+    const input = parseInput(name, operation.input, raw);
+    const { job, work } = await this.begin(operation, input, caller, options.signal);
+    if (!operation.job) return { pending: false, body: await work };
+
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const patience = new Promise<void>((resolve) => {
+      timer = setTimeout(resolve, Math.min(options.patienceMs ?? MAX_WAIT_MS, MAX_WAIT_MS));
+    });
+    const body = await Promise.race([work, patience]).finally(() => clearTimeout(timer));
+    if (body) return { pending: false, body };
+    this.app.use(Jobs).keep(job, work);
+    const hint = "Still running. Call wait_for_status_change with this jobId until its state is no longer running.";
+    return { pending: true, body: { ...job.early, jobId: job.id, state: "running", progress: job.progress, hint } };
+  }
+
+  private async begin(operation: Operation, input: Result, caller: Caller, signal?: AbortSignal): Promise<Execution> {
+    const { app } = this;
+    const key = input.idempotencyKey;
+    const requestId = key ? digest([caller.id, operation.name, key]) : randomId(12);
+    const job: Job = { id: randomSecret(), operation: operation.name, state: "running", progress: "", early: {} };
+    let subject = "";
+    const call: Call = {
+      app,
+      caller,
+      requestId,
+      signal: signal && !operation.job ? signal : new AbortController().signal,
+      progress: (progress) => app.use(Jobs).update(job, { progress }),
+      answerEarly: (fields) => Object.assign(job.early, fields),
+      about: (text) => (subject = text),
+    };
+    await operation.authorize?.(input, call);
+
+    const run = (): Promise<Result> => this.run(operation, input, call, () => subject);
+    if (!key) return { inputHash: "", job, work: run() };
+
+    const inputHash = digest(input);
+    const earlier = this.running.get(requestId);
+    if (earlier && earlier.inputHash !== inputHash) throw keyReused();
+    if (earlier) return earlier;
+    const work = replayOrRun(operation, inputHash, call, run).finally(() => this.running.delete(requestId));
+    this.running.set(requestId, { inputHash, job, work });
+    return { inputHash, job, work };
+  }
+
+  private async run(operation: Operation, input: Result, call: Call, subject: () => string): Promise<Result> {
+    let outcome = "ok";
+    try {
+      return operation.output.parse(await operation.handler(input, call));
+    } catch (error) {
+      if (!(error instanceof AppError)) report(`${operation.name} failed`, error);
+      const failure = toAppError(error);
+      outcome = failure.code;
+      throw failure;
+    } finally {
+      if (operation.effect !== "read") {
+        // The change is already made: a failure to record it must not report it as failed.
+        await audit(this.app, call.caller, operation.name, subject(), outcome).catch((error: unknown) =>
+          report("could not write the audit log", error),
+        );
+      }
+    }
+  }
+}

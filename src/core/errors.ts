@@ -1,0 +1,58 @@
+/** What sort of failure it is. Adapters turn this into an HTTP status. */
+export type ErrorKind = "invalid" | "unauthorized" | "forbidden" | "not_found" | "conflict" | "limit" | "failed";
+
+export interface ErrorBody {
+  code: string;
+  message: string;
+  hint: string;
+  details?: Record<string, unknown>;
+}
+
+/** A failure that users see: a stable code, the cause, and what to do about it. */
+export class AppError extends Error {
+  constructor(
+    readonly kind: ErrorKind,
+    readonly code: string,
+    message: string,
+    readonly hint: string,
+    readonly details?: Record<string, unknown>,
+  ) {
+    super(message);
+  }
+
+  toJSON(): ErrorBody {
+    return { code: this.code, message: this.message, hint: this.hint, details: this.details };
+  }
+}
+
+type ErrorFactory = (code: string, message: string, hint: string, details?: Record<string, unknown>) => AppError;
+
+function factory(kind: ErrorKind): ErrorFactory {
+  return (code, message, hint, details) => new AppError(kind, code, message, hint, details);
+}
+
+export const invalid: ErrorFactory = factory("invalid");
+export const unauthorized: ErrorFactory = factory("unauthorized");
+export const forbidden: ErrorFactory = factory("forbidden");
+export const notFound: ErrorFactory = factory("not_found");
+export const conflict: ErrorFactory = factory("conflict");
+export const overLimit: ErrorFactory = factory("limit");
+export const failed: ErrorFactory = factory("failed");
+
+/** The `code` of a system or database error, which drizzle keeps in `cause`. */
+export function errorCode(error: unknown): string | undefined {
+  if (!(error instanceof Error)) return undefined;
+  return "code" in error && typeof error.code === "string" ? error.code : errorCode(error.cause);
+}
+
+export function toAppError(error: unknown): AppError {
+  if (error instanceof AppError) return error;
+  const code = errorCode(error);
+  if (code === "ENOSPC" || code === "SQLITE_FULL") {
+    return failed("disk_full", "The disk is full, so the change was not saved.", "Free some space and try again.");
+  }
+  // The message of a failed query holds its parameters; its cause does not.
+  const cause = error instanceof Error && error.cause instanceof Error ? error.cause : error;
+  const message = cause instanceof Error ? cause.message : String(cause);
+  return failed("internal", message, "Run `wts doctor`. WORKTREE_SWITCHER_LOG=debug logs each step.");
+}

@@ -1,0 +1,60 @@
+import type { z } from "zod";
+import type { App } from "./app.ts";
+import type { Caller } from "./caller.ts";
+
+export type Awaitable<T> = T | Promise<T>;
+export type Progress = (message: string) => void;
+export type Toolset = "default" | "admin";
+
+/** One run of an operation. */
+export interface Call {
+  app: App;
+  caller: Caller;
+  /** The same on every retry with the same idempotency key, so it can be the id of what the call creates. */
+  requestId: string;
+  /** Aborts when the caller hangs up. A job outlives its caller and never sees that. */
+  signal: AbortSignal;
+  progress: Progress;
+  /** Fields that the caller needs at once, should this job outlast the call. */
+  answerEarly(fields: Record<string, unknown>): void;
+  /** Says in the audit log what the call was about. */
+  about(subject: string): void;
+}
+
+export interface Operation<
+  Name extends string = string,
+  In extends z.ZodObject = z.ZodObject,
+  Out extends z.ZodObject = z.ZodObject,
+> {
+  name: Name;
+  summary: string;
+  input: In;
+  output: Out;
+  /** The least role that may call it: a person may do all that an agent may, and an agent all that a guest may. */
+  permission: "person" | "agent" | "guest";
+  effect: "read" | "write" | "destructive";
+  /** Lists it as an MCP tool. */
+  toolset?: Toolset;
+  /** It may take long: after the caller's patience it answers with a job id. */
+  job?: boolean;
+  /** An output field that holds `app.handles.issue(call.requestId)`. It is derived again on a replay, never stored. */
+  handleField?: string;
+  /** Hides the tool from some callers. */
+  listedFor?(caller: Caller, app: App): Awaitable<boolean>;
+  /** A further check that throws. It also guards replays. */
+  authorize?(input: z.output<In>, call: Call): Awaitable<void>;
+  handler(input: z.output<In>, call: Call): Awaitable<z.input<Out>>;
+  /** Brings a stored answer up to date for a retry with the same idempotency key. */
+  replay?(stored: z.output<Out>, call: Call): Awaitable<z.input<Out>>;
+  /** What the stdio bridge runs instead of starting the controller. */
+  withoutController?(input: z.output<In>, directory: string): Awaitable<z.input<Out>>;
+}
+
+export type InputOf<O extends Operation> = z.input<O["input"]>;
+export type OutputOf<O extends Operation> = z.output<O["output"]>;
+
+export function defineOperation<Name extends string, In extends z.ZodObject, Out extends z.ZodObject>(
+  operation: Operation<Name, In, Out>,
+): Operation<Name, In, Out> {
+  return operation;
+}

@@ -1,0 +1,26 @@
+/** Request headers that describe the caller. Values are percent-encoded. */
+export const CALLER_HEADERS = {
+  directory: "x-switcher-directory",
+  searchPath: "x-switcher-path",
+  credential: "x-switcher-credential",
+  /** A secret that one bridge makes up, to tell its client from others that use the MCP token. */
+  clientId: "x-switcher-client",
+  clientName: "x-switcher-client-name",
+} as const;
+
+export type CallerHeaders = Partial<Record<keyof typeof CALLER_HEADERS, string>>;
+
+/** Milliseconds that the caller will wait for a job before it takes the job's id instead. */
+export const PATIENCE_HEADER = "x-switcher-patience";
+
+/** No call blocks longer than this: MCP clients give up after 60 s. */
+export const MAX_WAIT_MS = 20_000;
+
+export function encodeCallerHeaders(values: CallerHeaders): Record<string, string> {
+  const headers: Record<string, string> = {};
+  for (const [key, name] of Object.entries(CALLER_HEADERS)) {
+    const value = values[key as keyof CallerHeaders];
+    if (value) headers[name] = encodeURIComponent(value);
+  }
+  return headers;
+}

@@ -1,0 +1,28 @@
+import type { App } from "./app.ts";
+import type { Identity } from "./caller.ts";
+import { Slot } from "./feature.ts";
+import type { Awaitable, Call } from "./operation.ts";
+
+/** Recognises bearer tokens other than the pairing and MCP tokens. `token` is undefined when none was sent. */
+export type Authenticator = (
+  token: string | undefined,
+  listener: "dashboard" | "mcp",
+  app: App,
+) => Awaitable<Identity | undefined>;
+
+export const authenticators: Slot<Authenticator> = new Slot();
+
+export interface Watched {
+  /** A wait ends when this differs, so it must hold nothing that changes by itself, such as an uptime. */
+  status: Record<string, unknown>;
+  /** It will not change again, so there is nothing to wait for. */
+  settled?: boolean;
+}
+
+/** A kind of thing that `wait_for_status_change` can watch. It is read again after each event. */
+export interface Watchable {
+  field: "projectId" | "jobId" | "runId" | "agentId";
+  watch(id: string | undefined, call: Call): Awaitable<() => Awaitable<Watched>>;
+}
+
+export const watchables: Slot<Watchable> = new Slot();

@@ -1,0 +1,47 @@
+import { chmodSync, mkdirSync, readFileSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { errorCode, invalid, overLimit } from "../core/errors.ts";
+
+const MAX_TEXT_FILE_BYTES = 1024 * 1024;
+
+function unlessMissing<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (["ENOENT", "ENOTDIR", "ENAMETOOLONG"].includes(errorCode(error) ?? "")) return undefined;
+    throw error;
+  }
+}
+
+export function realPath(path: string): string | undefined {
+  return unlessMissing(() => realpathSync(path));
+}
+
+export function isDirectory(path: string): boolean {
+  return unlessMissing(() => statSync(path).isDirectory()) ?? false;
+}
+
+/** A UTF-8 file without its BOM, or undefined if there is none. */
+export function readTextFile(path: string, maxBytes: number = MAX_TEXT_FILE_BYTES): string | undefined {
+  return unlessMissing(() => {
+    const stats = statSync(path);
+    if (!stats.isFile()) throw invalid("not_a_file", `${path} is not a regular file.`, "Remove or replace it.");
+    if (stats.size > maxBytes) {
+      throw overLimit("file_too_large", `${path} is larger than ${maxBytes / 1024} KiB.`, "Make it smaller.");
+    }
+    return new TextDecoder().decode(readFileSync(path));
+  });
+}
+
+export function makePrivateFolder(path: string): void {
+  mkdirSync(path, { recursive: true, mode: 0o700 });
+  chmodSync(path, 0o700);
+}
+
+/** Readers see the old content or the new, never a part. Only the user can read it, unless `mode` says otherwise. */
+export function writeAtomically(path: string, content: string | Uint8Array, mode = 0o600): void {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  const draft = `${dirname(path)}/.draft-${crypto.randomUUID()}`;
+  writeFileSync(draft, content, { mode, flush: true });
+  renameSync(draft, path);
+}

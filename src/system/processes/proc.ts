@@ -1,0 +1,79 @@
+import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import type { Listener, ProcessInfo, ProcessTable } from "./table.ts";
+
+const TICKS_PER_SECOND = 100;
+const LISTEN = "0A";
+
+/** Addresses as /proc/net/tcp spells them. A listener on any other cannot be reached on loopback. */
+const HOSTS: Record<string, string[]> = {
+  "00000000": ["127.0.0.1"],
+  "0100007F": ["127.0.0.1"],
+  "0000000000000000FFFF00000100007F": ["127.0.0.1"],
+  "00000000000000000000000001000000": ["::1"],
+  "00000000000000000000000000000000": ["::1", "127.0.0.1"],
+};
+
+/** A process may end between any two reads. */
+function ifThere<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+function read(path: string): string {
+  return ifThere(() => readFileSync(`/proc/${path}`, "utf8")) ?? "";
+}
+
+let pageBytes: number | undefined;
+
+function stat(pid: number): ProcessInfo | undefined {
+  const line = read(`${pid}/stat`);
+  if (!line) return undefined;
+  // The name before these fields may itself hold spaces and brackets.
+  const fields = line.slice(line.lastIndexOf(")") + 2).split(" ");
+  const number = (index: number): number => Number(fields[index]);
+  return {
+    pid,
+    parent: number(1),
+    session: number(3),
+    startTime: String(fields[19]),
+    // A main thread can exit before the others, which still hold the sockets.
+    zombie: fields[0] === "Z" && number(17) <= 1,
+    get usage() {
+      pageBytes ??= 1024 * Number(read("self/smaps").match(/KernelPageSize:\s+(\d+)/)?.[1] ?? 4);
+      return { memoryBytes: number(21) * pageBytes, cpuSeconds: (number(11) + number(12)) / TICKS_PER_SECOND };
+    },
+  };
+}
+
+function listeningSockets(): Map<string, Omit<Listener, "pid">> {
+  const sockets = new Map<string, Omit<Listener, "pid">>();
+  for (const row of `${read("net/tcp")}${read("net/tcp6")}`.split("\n")) {
+    if (!row.includes(` ${LISTEN} `)) continue;
+    const [, local = "", , state, , , , , , inode] = row.trim().split(/\s+/);
+    const [address = "", port = ""] = local.split(":");
+    if (state !== LISTEN) continue;
+    sockets.set(`socket:[${inode}]`, { port: Number.parseInt(port, 16), hosts: HOSTS[address] ?? [] });
+  }
+  return sockets;
+}
+
+export const procTable: ProcessTable = {
+  bootId: async () => read("sys/kernel/random/boot_id").trim(),
+  list: async () => readdirSync("/proc").flatMap((name) => (/^\d+$/.test(name) && stat(Number(name))) || []),
+  get: async (pid) => stat(pid),
+  commandLine: async (pid) => read(`${pid}/cmdline`).split("\0").filter(Boolean),
+  directory: async (pid) => ifThere(() => readlinkSync(`/proc/${pid}/cwd`)),
+  withVariable: async (pids, variable) => pids.filter((pid) => read(`${pid}/environ`).split("\0").includes(variable)),
+  async listeners(pids) {
+    const sockets = listeningSockets();
+    return pids.flatMap((pid) =>
+      (ifThere(() => readdirSync(`/proc/${pid}/fd`)) ?? []).flatMap((descriptor) => {
+        const socket = sockets.get(ifThere(() => readlinkSync(`/proc/${pid}/fd/${descriptor}`)) ?? "");
+        return socket ? { pid, ...socket } : [];
+      }),
+    );
+  },
+};

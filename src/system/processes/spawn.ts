@@ -1,0 +1,85 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { delimiter, resolve } from "node:path";
+import type { Readable } from "node:stream";
+import { setTimeout as delay } from "node:timers/promises";
+import which from "which";
+import { failed, notFound } from "../../core/errors.ts";
+import { debug } from "../diagnostics.ts";
+import type { Environment } from "../environment.ts";
+import { isDirectory } from "../files.ts";
+import { shellWord } from "../text.ts";
+import { identify } from "./identity.ts";
+import { MARK_VARIABLE, ProcessTree } from "./tree.ts";
+
+export interface Command {
+  argv: string[];
+  cwd: string;
+  env: Environment;
+  /** Keeps stdin open and silent: Vite exits when it ends. Otherwise there is none. */
+  holdInput?: boolean;
+  /** Given stdout and stderr at once, before anything can be missed. */
+  capture(stream: Readable): void;
+}
+
+export interface Exit {
+  code: number | null;
+  signal: string | null;
+}
+
+export interface Child {
+  pid: number;
+  tree: ProcessTree;
+  /** Settles when the command itself has exited, whatever it left running. */
+  exited: Promise<Exit>;
+  /** Waits until the output has been read to its end. Call it once the tree has ended. */
+  drained(): Promise<void>;
+  closeInput(): void;
+}
+
+export function describeExit({ code, signal }: Exit): string {
+  return signal ? `was ended by ${signal}` : `exited with code ${code}`;
+}
+
+/** The file that a command name means, for a process in `cwd` with this `PATH`. */
+export function findProgram(name: string, cwd: string, searchPath = ""): string | undefined {
+  const path = searchPath.split(delimiter).map((folder) => resolve(cwd, folder));
+  const wanted = name.includes("/") ? resolve(cwd, name) : name;
+  return which.sync(wanted, { path: path.join(delimiter), nothrow: true }) ?? undefined;
+}
+
+/** Starts a command, without a shell, as the leader of a new session. */
+export async function spawnTree({ argv, cwd, env, holdInput, capture }: Command, mark: string): Promise<Child> {
+  const [name = "", ...args] = argv;
+  if (!isDirectory(cwd)) throw notFound("folder_missing", `${cwd} does not exist.`, "See `wts wt list`.");
+  const program = findProgram(name, cwd, env.PATH);
+  if (!program) {
+    const hint = "Install it, or run this command again from a shell where it works.";
+    throw failed("command_not_found", `${shellWord(name)} is not an executable on the PATH or in ${cwd}.`, hint);
+  }
+  debug(`spawn ${argv.map(shellWord).join(" ")} (in ${cwd})`);
+  const child: ChildProcess = spawn(program, args, {
+    cwd,
+    env: { ...env, PWD: cwd, [MARK_VARIABLE]: mark },
+    detached: true,
+    stdio: [holdInput ? "pipe" : "ignore", "pipe", "pipe"],
+  });
+  const exit = new Promise<Exit>((done) => child.once("exit", (code, signal) => done({ code, signal })));
+  const streams = [child.stdout, child.stderr].filter((stream) => stream !== null);
+  const closed = Promise.all(streams.map((stream) => new Promise((done) => stream.once("close", done))));
+  streams.forEach(capture);
+  child.stdin?.on("error", () => {});
+  await once(child, "spawn");
+
+  const pid = child.pid as number;
+  // A command that has already exited has no start time to read, but its session is still ours.
+  const tree = new ProcessTree(mark, (await identify(pid)) ?? { bootId: "", pid, startTime: "" });
+  return {
+    pid,
+    tree,
+    exited: exit.finally(() => tree.leaderExited()),
+    // A process that escaped the tree could hold the pipes for ever.
+    drained: () => Promise.race([closed, delay(2_000, undefined, { ref: false })]).then(() => {}),
+    closeInput: () => child.stdin?.destroy(),
+  };
+}

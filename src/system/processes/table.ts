@@ -1,0 +1,41 @@
+import { clip, plainLine } from "../text.ts";
+
+export interface ProcessInfo {
+  pid: number;
+  parent: number;
+  /** The session id; the process group where the system does not tell it. */
+  session: number;
+  /** Opaque. With the pid and the boot id, it names one process for good. */
+  startTime: string;
+  zombie: boolean;
+  /** Linux only. */
+  usage?: { memoryBytes: number; cpuSeconds: number };
+}
+
+export interface Listener {
+  pid: number;
+  port: number;
+  /** Where to connect to reach it, best first. */
+  hosts: string[];
+}
+
+/** What the system knows of processes. One that is gone, or another user's, reads as empty. */
+export interface ProcessTable {
+  bootId(): Promise<string>;
+  list(): Promise<ProcessInfo[]>;
+  get(pid: number): Promise<ProcessInfo | undefined>;
+  commandLine(pid: number): Promise<string[]>;
+  directory(pid: number): Promise<string | undefined>;
+  /** Which of these processes have `NAME=value` in their environment. */
+  withVariable(pids: number[], variable: string): Promise<number[]>;
+  listeners(pids: number[]): Promise<Listener[]>;
+}
+
+export async function processTable(): Promise<ProcessTable> {
+  return process.platform === "linux" ? (await import("./proc.ts")).procTable : (await import("./ps.ts")).psTable;
+}
+
+export async function describeProcess(pid: number): Promise<string> {
+  const command = (await (await processTable()).commandLine(pid)).join(" ");
+  return `pid ${pid} (${clip(plainLine(command), 120)})`;
+}

@@ -1,0 +1,88 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { debug } from "../diagnostics.ts";
+import { type ProcessIdentity, signalIdentified } from "./identity.ts";
+import { type Listener, type ProcessInfo, type ProcessTable, processTable } from "./table.ts";
+
+/** Inherited by every descendant, so that one which left the session and lost its parent is still found. */
+export const MARK_VARIABLE = "WORKTREE_SWITCHER_MARK";
+
+const GRACE_MS = 5_000;
+const KILL_WAIT_MS = 3_000;
+
+function keyOf({ pid, startTime }: Pick<ProcessInfo, "pid" | "startTime">): string {
+  return `${pid}@${startTime}`;
+}
+
+/** A command that we started and everything that it started in turn. */
+export class ProcessTree {
+  /** Processes proved to be ours, and those whose environment was read and lacks the mark. */
+  private ours = new Set<string>();
+  private strangers = new Set<string>();
+  /** When the leader was last known to be alive, or to have only just exited. */
+  private leaderSeenAt = Number.NEGATIVE_INFINITY;
+
+  constructor(
+    private readonly mark: string,
+    readonly leader?: ProcessIdentity,
+    private readonly table: Promise<ProcessTable> = processTable(),
+  ) {}
+
+  /** The parent calls this on the leader's exit: its session id cannot have been reused yet. */
+  leaderExited(): void {
+    this.leaderSeenAt = performance.now();
+  }
+
+  /** The tree as it is now, zombies included. */
+  async members(snapshot?: ProcessInfo[]): Promise<ProcessInfo[]> {
+    const table = await this.table;
+    const all = (snapshot ?? (await table.list())).filter(({ pid }) => pid !== process.pid);
+    if (this.leader?.bootId === (await table.bootId())) this.ours.add(keyOf(this.leader));
+
+    const unread = all.filter((info) => !this.ours.has(keyOf(info)) && !this.strangers.has(keyOf(info)));
+    const unreadPids = unread.map(({ pid }) => pid);
+    const marked = new Set(await table.withVariable(unreadPids, `${MARK_VARIABLE}=${this.mark}`));
+    const members = new Set(all.filter((info) => this.ours.has(keyOf(info)) || marked.has(info.pid)));
+
+    // A session id is not reused while a member lives, so one proved member vouches for the leader's whole session.
+    const session = this.leader?.pid;
+    const justExited = performance.now() - this.leaderSeenAt < 1_000 && !all.some(({ pid }) => pid === session);
+    if (justExited || [...members].some((info) => info.session === session)) {
+      for (const info of all) if (info.session === session) members.add(info);
+    }
+    const children = Map.groupBy(all, ({ parent }) => parent);
+    for (const member of members) for (const child of children.get(member.pid) ?? []) members.add(child);
+
+    this.ours = new Set([...members].map(keyOf));
+    this.strangers = new Set(all.filter((info) => !members.has(info)).map(keyOf));
+    return [...members];
+  }
+
+  async listeners(): Promise<Listener[]> {
+    return (await this.table).listeners((await this.members()).map(({ pid }) => pid));
+  }
+
+  /** Asks every member to end, and kills those still there after the grace period. */
+  async end(graceMs: number = GRACE_MS): Promise<void> {
+    if (await this.signalUntilGone("SIGTERM", graceMs)) return;
+    await this.signalUntilGone("SIGKILL", KILL_WAIT_MS);
+  }
+
+  private async signalUntilGone(signal: NodeJS.Signals, waitMs: number): Promise<boolean> {
+    const deadline = performance.now() + waitMs;
+    const signalled = new Set<string>();
+    for (let pause = 5; ; pause = Math.min(pause * 2, 100)) {
+      // A process caught in the middle of exec shows no environment, so ask again each time.
+      this.strangers.clear();
+      // A killed Vite leaves its lock behind, and the lock holds for as long as its pid is a zombie.
+      const left = (await this.members()).filter(({ zombie }) => !zombie || signal === "SIGKILL");
+      if (left.length === 0) return true;
+      if (performance.now() > deadline) return false;
+      for (const member of left.filter((info) => !signalled.has(keyOf(info)))) {
+        debug(`${signal} to pid ${member.pid}`);
+        signalled.add(keyOf(member));
+        signalIdentified(member.pid, signal);
+      }
+      await delay(pause);
+    }
+  }
+}

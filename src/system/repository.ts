@@ -1,0 +1,135 @@
+import { existsSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { failed } from "../core/errors.ts";
+import { isDirectory, readTextFile, realPath } from "./files.ts";
+import { git, runGit, tryGit } from "./git.ts";
+
+export interface Worktree {
+  path: string;
+  /** Null on a detached HEAD. During a rebase, the branch being rebased. */
+  branch: string | null;
+  /** Null before the first commit. */
+  head: string | null;
+  isMain: boolean;
+  /** Locked with `git worktree lock`. */
+  locked: boolean;
+  /** Git lists it, but its folder is gone. */
+  missing: boolean;
+}
+
+export interface DefaultBranch {
+  name: string;
+  /** The local branch, or the remote's where there is no local one. */
+  ref: string;
+  head: string;
+}
+
+/** The common dir of the repository that `directory` is in, which identifies that repository. */
+export async function findRepository(directory: string): Promise<string | undefined> {
+  if (!isDirectory(directory)) return undefined;
+  const { exitCode, stdout, stderr } = await runGit(directory, ["rev-parse", "--git-common-dir"]);
+  if (exitCode === 0) return realPath(resolve(realPath(directory) ?? directory, stdout.toString().slice(0, -1)));
+  if (stderr.includes("not a git repository")) return undefined;
+  throw failed(
+    "git_failed",
+    `Git cannot read ${directory}: ${stderr}`,
+    "Run `git status` there and follow its advice.",
+  );
+}
+
+/** `my-app` for `my-app/.git`, `my-app/.bare` and `my-app.git`. */
+export function repositoryName(commonDir: string): string {
+  const name = basename(commonDir);
+  return name.startsWith(".") ? basename(dirname(commonDir)) : name.replace(/\.git$/, "");
+}
+
+export function worktreeLabel(worktree: Pick<Worktree, "branch" | "path">): string {
+  return worktree.branch ?? basename(worktree.path);
+}
+
+/** Parses `git worktree list --porcelain -z`. A bare repository's own entry is no worktree. */
+export function parseWorktreeList(output: string): Worktree[] {
+  return output.split("\0\0").flatMap((record, index) => {
+    const fields = new Map(
+      record.split("\0").map((field) => {
+        const space = field.indexOf(" ");
+        return space < 0 ? [field, ""] : [field.slice(0, space), field.slice(space + 1)];
+      }),
+    );
+    const path = fields.get("worktree");
+    if (!path || fields.has("bare")) return [];
+    const head = fields.get("HEAD") ?? "";
+    return {
+      path,
+      branch: fields.get("branch")?.replace(/^refs\/heads\//, "") ?? null,
+      head: /^0*$/.test(head) ? null : head,
+      isMain: index === 0,
+      locked: fields.has("locked"),
+      missing: fields.has("prunable"),
+    };
+  });
+}
+
+/** The folder that holds this worktree's own HEAD and index. */
+export function gitDirOf(worktreePath: string): string {
+  const dotGit = join(worktreePath, ".git");
+  if (isDirectory(dotGit)) return dotGit;
+  return resolve(worktreePath, readTextFile(dotGit)?.replace(/^gitdir: |\r?\n$/g, "") ?? ".git");
+}
+
+const UNFINISHED_OPERATIONS = [
+  ["rebase-merge", "rebase"],
+  ["rebase-apply", "rebase"],
+  ["MERGE_HEAD", "merge"],
+  ["CHERRY_PICK_HEAD", "cherry-pick"],
+  ["REVERT_HEAD", "revert"],
+  ["BISECT_LOG", "bisect"],
+] as const;
+
+export type UnfinishedOperation = (typeof UNFINISHED_OPERATIONS)[number][1];
+
+export function unfinishedOperation(worktreePath: string): UnfinishedOperation | null {
+  const gitDir = gitDirOf(worktreePath);
+  return UNFINISHED_OPERATIONS.find(([marker]) => existsSync(join(gitDir, marker)))?.[1] ?? null;
+}
+
+function branchBeingRebased(worktreePath: string): string | null {
+  const gitDir = gitDirOf(worktreePath);
+  const headName =
+    readTextFile(join(gitDir, "rebase-merge/head-name")) ?? readTextFile(join(gitDir, "rebase-apply/head-name"));
+  return headName?.match(/^refs\/heads\/(.+)/)?.[1] ?? null;
+}
+
+/** Every checkout of the repository, whoever made it, the main one first. */
+export async function listWorktrees(commonDir: string): Promise<Worktree[]> {
+  const listed = parseWorktreeList(await git(commonDir, ["worktree", "list", "--porcelain", "-z"]));
+  return Promise.all(
+    listed.map(async (worktree) => {
+      // In a submodule, Git names the common dir where it means the checkout.
+      const checkout = worktree.path === commonDir ? await tryGit(commonDir, ["config", "core.worktree"]) : undefined;
+      const path = realPath(resolve(commonDir, checkout ?? worktree.path)) ?? worktree.path;
+      const missing = worktree.missing || !existsSync(join(path, ".git"));
+      return { ...worktree, path, missing, branch: worktree.branch ?? (missing ? null : branchBeingRebased(path)) };
+    }),
+  );
+}
+
+const USUAL_DEFAULT_BRANCHES = ["main", "master", "trunk", "develop"];
+
+/** What `origin/HEAD` names, else a usual name, else what the main checkout is on. Undefined with no commits. */
+export async function findDefaultBranch(commonDir: string): Promise<DefaultBranch | undefined> {
+  const format = "--format=%(refname) %(objectname) %(symref)";
+  const lines = await git(commonDir, ["for-each-ref", format, "refs/heads", "refs/remotes/origin/HEAD"]);
+  const refs = new Map(lines.split("\n").map((line) => [line.split(" ")[0], line.split(" ").slice(1)]));
+  const local = (name: string | undefined): DefaultBranch | undefined => {
+    const head = refs.get(`refs/heads/${name}`)?.[0];
+    return name && head ? { name, ref: `refs/heads/${name}`, head } : undefined;
+  };
+  const [remoteHead, remoteRef] = refs.get("refs/remotes/origin/HEAD") ?? [];
+  if (remoteHead && remoteRef) {
+    const name = remoteRef.replace("refs/remotes/origin/", "");
+    return local(name) ?? { name, ref: remoteRef, head: remoteHead };
+  }
+  const checkedOut = readTextFile(join(commonDir, "HEAD"))?.match(/^ref: refs\/heads\/(.+)/)?.[1];
+  return [...USUAL_DEFAULT_BRANCHES, checkedOut].map(local).find(Boolean);
+}

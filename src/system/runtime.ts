@@ -1,0 +1,23 @@
+import { fileURLToPath } from "node:url";
+
+/** Set by the build. */
+declare const IS_COMPILED: true | undefined;
+
+/** The command that runs this program again. */
+export function selfCommand(): [string, ...string[]] {
+  if (typeof IS_COMPILED !== "undefined") return [process.execPath];
+  const source = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
+  if ("Deno" in globalThis) return [process.execPath, "run", "-A", source("../main.ts")];
+  // From source, Bun would load the `.env` and `bunfig.toml` of whichever repository it runs in.
+  return [process.execPath, "--no-env-file", `--config=${source("../../bunfig.toml")}`, source("../main.ts")];
+}
+
+declare const Deno: { createHttpClient(options: object): unknown };
+
+/** `fetch` for our own loopback addresses: it never hands a request, and its token, to the user's HTTP_PROXY. */
+export function fetchDirectly(url: string, init: RequestInit): Promise<Response> {
+  if (!("Deno" in globalThis)) return fetch(url, { ...init, proxy: false });
+  const { hostname, port } = new URL(url);
+  const proxy = { transport: "tcp", hostname: hostname.replace(/^\[|\]$/g, ""), port: Number(port || 80) };
+  return fetch(url, { ...init, client: Deno.createHttpClient({ proxy, poolMaxIdlePerHost: 0 }) } as RequestInit);
+}

@@ -1,0 +1,27 @@
+// biome-ignore-all lint/suspicious/noControlCharactersInRegex: this file exists to find them
+const ESCAPE_SEQUENCE = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)?|[ -~]?)/g;
+const COLOUR = /^\x1b\[[\d;]*m$/;
+const CONTROL = /[\x00-\x08\x0b-\x1a\x1c-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+
+/** Removes everything that could command a terminal, except colours. Newlines and tabs stay. */
+export function colouredText(text: string): string {
+  return text.replace(ESCAPE_SEQUENCE, (sequence) => (COLOUR.test(sequence) ? sequence : "")).replace(CONTROL, "");
+}
+
+/** As `colouredText`, without the colours. */
+export function plainText(text: string): string {
+  return text.replace(ESCAPE_SEQUENCE, "").replace(CONTROL, "");
+}
+
+export function plainLine(text: string): string {
+  return plainText(text).replace(/[\n\t]+/g, " ");
+}
+
+export function clip(text: string, maxLength: number): string {
+  return text.length <= maxLength ? text : `${text.slice(0, maxLength - 1).toWellFormed()}…`;
+}
+
+/** Quotes a word for a command that the user may paste into a shell. */
+export function shellWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
