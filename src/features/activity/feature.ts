@@ -1,0 +1,21 @@
+import type { Feature } from "../../core/feature.ts";
+import { Jobs } from "../../core/jobs.ts";
+import { watchables } from "../../core/slots.ts";
+import { listAudit, ping, waitForStatusChange } from "./operations.ts";
+
+/** What is going on in the controller as a whole: whether it answers, waits on changes, and the audit log. */
+export const activityFeature: Feature = {
+  operations: [ping, waitForStatusChange, listAudit],
+  contributions: [
+    watchables.provide({
+      field: "jobId",
+      watch: (id, { app }) => {
+        const job = app.use(Jobs).get(id ?? "");
+        return () => {
+          const { operation, state, progress, result, error } = job;
+          return { status: { operation, state, progress, result, error }, settled: state !== "running" };
+        };
+      },
+    }),
+  ],
+};

@@ -1,0 +1,1 @@
+export { listAudit, ping, waitForStatusChange } from "./operations.ts";

@@ -1,0 +1,10 @@
+import type { Feature } from "../../core/feature.ts";
+import { migrations } from "./migrations/index.ts";
+import * as operations from "./operations.ts";
+import { Projects } from "./registry.ts";
+
+export const projectsFeature: Feature = {
+  operations: [operations.addProject, operations.listProjects, operations.removeProject, operations.browseFolders],
+  migrations,
+  open: (app) => app.use(Projects).load(),
+};

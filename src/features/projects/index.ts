@@ -1,0 +1,17 @@
+export {
+  CONFIG_FILE,
+  configKeyOf,
+  configOf,
+  PLACEHOLDER,
+  type PresetConfig,
+  type ProjectConfig,
+  type RepositoryConfig,
+  readRepositoryConfig,
+  repositoryConfig,
+} from "./config.ts";
+export { type WorktreeFacts, worktreeFacts } from "./facts.ts";
+export { addProject, browseFolders, listProjects, portField, projectSummary, removeProject } from "./operations.ts";
+export { type ProjectDraft, Projects } from "./registry.ts";
+export * from "./resolve.ts";
+export * from "./slots.ts";
+export { type Project, projects } from "./tables.ts";

@@ -1,0 +1,122 @@
+import { homedir } from "node:os";
+import { relative, resolve } from "node:path";
+import { z } from "zod";
+import type { App } from "../../core/app.ts";
+import { conflict, forbidden, invalid, notFound } from "../../core/errors.ts";
+import { line } from "../../core/fields.ts";
+import { type Call, defineOperation } from "../../core/operation.ts";
+import { pageInput, pageOutput, paginate } from "../../core/paging.ts";
+import { isDirectory, realPath } from "../../system/files.ts";
+import { findRepository, listWorktrees } from "../../system/repository.ts";
+import { shellWord } from "../../system/text.ts";
+import { configKeyOf, readRepositoryConfig } from "./config.ts";
+import { confineToRoot, listFolders } from "./folders.ts";
+import { type ProjectDraft, Projects } from "./registry.ts";
+import { namedProject, worktreeContaining } from "./resolve.ts";
+
+export const portField: z.ZodInt = z.int().min(1).max(65535);
+
+export const projectSummary = z.object({
+  id: z.string(),
+  name: z.string(),
+  port: z.int(),
+  path: z.string(),
+  dir: z.string(),
+  repository: z.string(),
+});
+
+function browseRoot(app: App): string {
+  return app.exposure?.browseRoot ?? homedir();
+}
+
+async function draftFor(path: string, { app, caller }: Call): Promise<ProjectDraft> {
+  const wanted = resolve(caller.directory ?? "/", path);
+  const folder = caller.via === "dashboard" ? confineToRoot(browseRoot(app), path) : realPath(wanted);
+  if (!folder || !isDirectory(folder))
+    throw notFound("folder_missing", `${wanted} is not a folder.`, "Check the path.");
+  const repository = await findRepository(folder);
+  if (!repository) {
+    throw invalid(
+      "not_a_repository",
+      `${folder} is not in a Git repository.`,
+      "Check the path, or run `git init` there.",
+    );
+  }
+  if (caller.role !== "person" && repository !== (caller.directory && (await findRepository(caller.directory)))) {
+    throw forbidden(
+      "forbidden",
+      "An agent may register only the repository that it works in.",
+      "Ask the user to add it.",
+    );
+  }
+  const worktrees = await listWorktrees(repository);
+  const checkout = worktreeContaining(worktrees, folder)?.path;
+  const dir = checkout ? relative(checkout, folder) : "";
+  const config = readRepositoryConfig(checkout ?? folder, worktrees);
+  const configKey = configKeyOf({ dir, configKey: null }, config);
+  return { repository, dir, path: checkout ?? folder, configKey, port: config.projects[configKey ?? ""]?.port };
+}
+
+export const addProject = defineOperation({
+  name: "add_project",
+  summary: "Register a folder of a Git repository as a project with a stable port.",
+  input: z.strictObject({ path: line(4096), name: line(100).trim().min(1).optional(), port: portField.optional() }),
+  output: projectSummary,
+  permission: "agent",
+  effect: "write",
+  async handler({ path, name, port }, call) {
+    const draft = await draftFor(path, call);
+    const project = await call.app.use(Projects).register({ ...draft, name, port: port ?? draft.port });
+    call.about(project.name);
+    if ((name ?? project.name) === project.name && (port ?? project.port) === project.port) return project;
+    throw conflict(
+      "project_exists",
+      `That folder is already project ${project.name}, on port ${project.port}.`,
+      `To register it afresh, first run \`wts project remove ${shellWord(project.name)}\`.`,
+    );
+  },
+});
+
+export const listProjects = defineOperation({
+  name: "list_projects",
+  summary: "List the projects. A project is a folder of a repository plus a stable port.",
+  input: z.strictObject(pageInput),
+  output: z.object({ projects: z.array(projectSummary), ...pageOutput }),
+  permission: "agent",
+  effect: "read",
+  toolset: "default",
+  handler(page, { app, caller }) {
+    const { items, ...paging } = paginate(app.use(Projects).list(), page, caller);
+    return { projects: items, ...paging };
+  },
+});
+
+export const removeProject = defineOperation({
+  name: "remove_project",
+  summary: "Stop a project's servers and forget it. Nothing in the repository is touched.",
+  input: z.strictObject({ projectId: line(200) }),
+  output: projectSummary,
+  permission: "person",
+  effect: "destructive",
+  async handler({ projectId }, { app, caller, about }) {
+    const project = await namedProject(app, projectId, caller);
+    about(project.name);
+    await app.use(Projects).remove(project, caller);
+    return project;
+  },
+});
+
+export const browseFolders = defineOperation({
+  name: "browse_folders",
+  summary: "List the folders under the browse root, for picking a project.",
+  input: z.strictObject({ path: line(4096).default(".") }),
+  output: z.object({
+    path: z.string(),
+    parent: z.string().nullable(),
+    folders: z.array(z.object({ name: z.string(), path: z.string(), isRepository: z.boolean() })),
+    truncated: z.boolean(),
+  }),
+  permission: "person",
+  effect: "read",
+  handler: ({ path }, { app }) => listFolders(browseRoot(app), path),
+});

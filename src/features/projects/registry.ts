@@ -1,0 +1,122 @@
+import { eq } from "drizzle-orm";
+import type { App } from "../../core/app.ts";
+import type { Caller } from "../../core/caller.ts";
+import { conflict } from "../../core/errors.ts";
+import { Serial } from "../../core/serial.ts";
+import { findFreePort } from "../../system/ports.ts";
+import { repositoryName } from "../../system/repository.ts";
+import { randomId } from "../../system/secrets.ts";
+import { clip, plainLine, shellWord } from "../../system/text.ts";
+import { projectReleases } from "./slots.ts";
+import { type Project, projects } from "./tables.ts";
+
+export interface ProjectDraft extends Pick<Project, "repository" | "dir" | "path"> {
+  configKey?: string;
+  name?: string;
+  port?: number;
+}
+
+const STABLE_PORTS = [3000, 3999] as const;
+
+/** The registered projects, kept in memory and written through. */
+export class Projects {
+  private all: Project[] = [];
+  private readonly changes = new Serial();
+
+  constructor(private readonly app: App) {}
+
+  async load(): Promise<void> {
+    this.all = await this.app.db.select().from(projects).orderBy(projects.createdAt);
+  }
+
+  list(repository?: string): Project[] {
+    return this.all.filter((project) => repository === undefined || project.repository === repository);
+  }
+
+  byId(id: string): Project | undefined {
+    return this.all.find((project) => project.id === id);
+  }
+
+  /** The project that a draft describes, if it is registered. */
+  matching({ repository, dir, configKey }: ProjectDraft): Project | undefined {
+    const siblings = this.list(repository);
+    return (
+      siblings.find((project) => configKey && project.configKey === configKey) ??
+      siblings.find((project) => project.dir === dir && (!configKey || !project.configKey))
+    );
+  }
+
+  /** Registers a project, or returns the one that is already there. */
+  register(draft: ProjectDraft): Promise<Project> {
+    return this.changes.run("all", async () => {
+      const existing = this.matching(draft);
+      if (existing) return this.adopt(existing, draft.configKey);
+      if (draft.port) this.assertPortUnused(draft.port);
+      const project: Project = {
+        ...draft,
+        id: randomId(),
+        name: this.chooseName(draft),
+        configKey: draft.configKey ?? null,
+        port: draft.port ?? (await findFreePort(STABLE_PORTS, (port) => this.all.some((other) => other.port === port))),
+        createdAt: Date.now(),
+      };
+      await this.app.db.insert(projects).values(project);
+      this.all.push(project);
+      this.app.events.publish({ topic: "projects", subject: project.id });
+      return project;
+    });
+  }
+
+  async changePort(project: Project, port: number, caller: Caller): Promise<void> {
+    if (project.port === port) return;
+    this.assertPortUnused(port);
+    await this.release(project, caller);
+    await this.update(project, { port });
+  }
+
+  async remove(project: Project, caller: Caller): Promise<void> {
+    await this.release(project, caller);
+    await this.app.db.delete(projects).where(eq(projects.id, project.id));
+    this.all = this.all.filter((other) => other !== project);
+    this.app.events.publish({ topic: "projects", subject: project.id });
+  }
+
+  /** Ties a project to its config entry, so that a second entry for the same folder is another project. */
+  private async adopt(project: Project, configKey: string | undefined): Promise<Project> {
+    if (configKey && !project.configKey) await this.update(project, { configKey });
+    return project;
+  }
+
+  private async update(project: Project, change: Partial<Project>): Promise<void> {
+    await this.app.db.update(projects).set(change).where(eq(projects.id, project.id));
+    Object.assign(project, change);
+    this.app.events.publish({ topic: "projects", subject: project.id });
+  }
+
+  private async release(project: Project, caller: Caller): Promise<void> {
+    for (const release of this.app.contributions(projectReleases)) await release(project, caller, this.app);
+  }
+
+  private assertPortUnused(port: number): void {
+    const owner = this.all.find((project) => project.port === port);
+    if (!owner) return;
+    const hint = `Choose another port, or run \`wts project remove ${shellWord(owner.name)}\`.`;
+    throw conflict("port_taken", `Port ${port} belongs to project ${owner.name}.`, hint);
+  }
+
+  private chooseName({ name, configKey, repository, dir }: ProjectDraft): string {
+    const isFree = (candidate: string): boolean => !this.all.some((project) => project.name === candidate);
+    if (name && !isFree(name)) {
+      throw conflict("name_taken", `A project is already named ${name}.`, "Choose another with --name.");
+    }
+    if (name) return name;
+    const [whole, part] = [repositoryName(repository), configKey ?? dir.split("/").at(-1)].map((text) =>
+      clip(plainLine(text ?? ""), 45),
+    );
+    if (part && isFree(part)) return part;
+    const base = [whole, part].filter(Boolean).join("-") || "project";
+    let candidate = base;
+    for (let suffix = 2; !isFree(candidate); suffix++) candidate = `${base}-${suffix}`;
+    return candidate;
+  }
+}

@@ -1,0 +1,47 @@
+import type { App } from "../../core/app.ts";
+import type { Caller } from "../../core/caller.ts";
+import { Slot } from "../../core/feature.ts";
+import type { Awaitable } from "../../core/operation.ts";
+import type { Worktree } from "../../system/repository.ts";
+import type { WorktreeFacts } from "./facts.ts";
+import type { Project } from "./tables.ts";
+
+/** Runs before a project is removed or moved to another port. It lets go of the project, or throws to refuse. */
+export type ProjectRelease = (project: Project, caller: Caller, app: App) => Promise<void>;
+
+export const projectReleases: Slot<ProjectRelease> = new Slot();
+
+export interface FactsRequest {
+  app: App;
+  repository: string;
+  /** Those that are being listed, which may be one page of the repository's. */
+  worktrees: Worktree[];
+  /** Set when the list is about one project. */
+  project?: Project;
+}
+
+/** Adds a feature's columns to the list of worktrees, by worktree path. It runs on every listing: keep it cheap. */
+export type FactsProvider = (request: FactsRequest) => Awaitable<Map<string, WorktreeFacts>>;
+
+export const factsProviders: Slot<FactsProvider> = new Slot();
+
+/** Something at work in a worktree, such as an agent or a run. */
+export interface Occupant {
+  kind: "agent" | "run";
+  /** As in "… is working there". */
+  name: string;
+  /** The caller id that it acts as, if it has one. */
+  callerId?: string;
+  /** Unset when we did not start it, and so must not signal it. */
+  stop?(): Promise<void>;
+}
+
+export const occupantFinders: Slot<(worktreePath: string, app: App) => Awaitable<Occupant[]>> = new Slot();
+
+/** Says why a worktree's code must not be run yet, by throwing. */
+export const executionGuards: Slot<(worktreePath: string, app: App) => Awaitable<void>> = new Slot();
+
+/** Call this before running anything that a worktree's files decide. */
+export async function assertMayExecute(app: App, worktreePath: string): Promise<void> {
+  for (const guard of app.contributions(executionGuards)) await guard(worktreePath, app);
+}

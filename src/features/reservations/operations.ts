@@ -1,0 +1,117 @@
+import { and, desc, eq } from "drizzle-orm";
+import { z } from "zod";
+import { forbidden, invalid, notFound } from "../../core/errors.ts";
+import { idempotencyKey, line } from "../../core/fields.ts";
+import { type Call, defineOperation } from "../../core/operation.ts";
+import { namedProject, type Project, projectField, projectIn, resolveScope } from "../projects/index.ts";
+import { MAX_CLAIM_MS, Reservations } from "./store.ts";
+import { type Reservation, reservations } from "./tables.ts";
+import { lostError, reservationView, reservedError, viewOf } from "./view.ts";
+
+export const claimTokenField = {
+  claimToken: line(200).optional().describe("From claim_project. Not needed over stdio."),
+};
+export const ttlSeconds: z.ZodInt = z
+  .int()
+  .min(1)
+  .max(MAX_CLAIM_MS / 1000);
+
+const claimInput = { ...projectField, ...claimTokenField, idempotencyKey: idempotencyKey.optional() };
+
+async function projectFor(projectId: string | undefined, { app, caller }: Call): Promise<Project> {
+  return projectId ? namedProject(app, projectId, caller) : projectIn(app, await resolveScope(app, {}, caller));
+}
+
+/** The claim that the token proves, else the caller's latest on the project. It may have ended. */
+async function ownClaim(input: { projectId?: string; claimToken?: string }, call: Call): Promise<Reservation> {
+  const { app, caller } = call;
+  if (input.claimToken) {
+    const claim = await app.use(Reservations).find(app.handles.open(input.claimToken) ?? "");
+    if (!claim)
+      throw forbidden("invalid_claim_token", "That claimToken matches no claim.", "Use the one from claim_project.");
+    if (input.projectId && (await projectFor(input.projectId, call)).id !== claim.projectId) {
+      throw invalid("invalid_claim_token", "That claimToken is for another project.", "Leave out projectId.");
+    }
+    return claim;
+  }
+  const project = await projectFor(input.projectId, call);
+  const [claim] = await app.db
+    .select()
+    .from(reservations)
+    .where(
+      and(eq(reservations.projectId, project.id), eq(reservations.ownerId, caller.id), eq(reservations.kind, "claim")),
+    )
+    .orderBy(desc(reservations.createdAt))
+    .limit(1);
+  if (claim) return claim;
+  const other = app.use(Reservations).current(project.id);
+  if (other) throw reservedError(project, other);
+  throw notFound("no_claim", `You hold no claim on ${project.name}.`, "Pass the claimToken from claim_project.");
+}
+
+export const renewProjectClaim = defineOperation({
+  name: "renew_project_claim",
+  summary: "Extend your claim from now. A claim lasts 8 hours at most; if it was lost, the error says how.",
+  input: z.strictObject({ ...claimInput, ttlSeconds: ttlSeconds.optional() }),
+  output: z.object({ projectId: z.string(), worktree: z.string(), reservation: reservationView }),
+  permission: "agent",
+  effect: "write",
+  toolset: "default",
+  async handler(input, call) {
+    const claim = await ownClaim(input, call);
+    call.about(claim.worktree);
+    const renewed = await call.app.use(Reservations).renew(claim, input.ttlSeconds && input.ttlSeconds * 1000);
+    return { projectId: claim.projectId, worktree: claim.worktree, reservation: viewOf(renewed) };
+  },
+});
+
+export const releaseProjectClaim = defineOperation({
+  name: "release_project_claim",
+  summary: "Release your claim. The server keeps running.",
+  input: z.strictObject(claimInput),
+  output: z.object({ projectId: z.string(), worktree: z.string(), released: z.boolean(), note: z.string().optional() }),
+  permission: "agent",
+  effect: "write",
+  toolset: "default",
+  async handler(input, call) {
+    const claim = await ownClaim(input, call);
+    const { projectId, worktree } = claim;
+    const store = call.app.use(Reservations);
+    call.about(worktree);
+    if (store.current(projectId)?.id !== claim.id) {
+      return { projectId, worktree, released: false, note: lostError(claim).message };
+    }
+    await store.release(claim, "released", call.caller);
+    return { projectId, worktree, released: true };
+  },
+});
+
+export const releaseOwnClaims = defineOperation({
+  name: "release_own_claims",
+  summary:
+    "Release every claim that the caller holds in its own name. The stdio bridge does this when its client goes.",
+  input: z.strictObject({}),
+  output: z.object({ released: z.int() }),
+  permission: "agent",
+  effect: "write",
+  handler: async (_input, { app, caller }) => ({ released: await app.use(Reservations).releaseOwnedBy(caller) }),
+});
+
+export const unlockProject = defineOperation({
+  name: "unlock_project",
+  summary: "Release the lock, or with force an agent's claim. The server keeps running.",
+  input: z.strictObject({ ...projectField, force: z.boolean().default(false) }),
+  output: z.object({ projectId: z.string(), name: z.string(), released: reservationView.nullable() }),
+  permission: "person",
+  effect: "write",
+  async handler({ projectId, force }, call) {
+    const project = await projectFor(projectId, call);
+    const store = call.app.use(Reservations);
+    const reservation = store.current(project.id);
+    call.about(project.name);
+    if (reservation?.kind === "claim" && !force) throw reservedError(project, reservation);
+    if (reservation)
+      await store.release(reservation, reservation.kind === "claim" ? "forced" : "released", call.caller);
+    return { projectId: project.id, name: project.name, released: reservation ? viewOf(reservation) : null };
+  },
+});

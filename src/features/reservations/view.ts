@@ -1,0 +1,51 @@
+import { z } from "zod";
+import { type AppError, conflict } from "../../core/errors.ts";
+import type { Project } from "../projects/index.ts";
+import type { Ending, Reservation } from "./tables.ts";
+
+export const reservationView = z.object({
+  kind: z.enum(["lock", "claim"]),
+  worktree: z.string(),
+  holder: z.string(),
+  reason: z.string().nullable(),
+  since: z.string(),
+  expiresAt: z.string().nullable(),
+});
+
+export type ReservationView = z.output<typeof reservationView>;
+
+function iso(time: number): string {
+  return new Date(time).toISOString();
+}
+
+export function viewOf({ kind, worktree, holder, reason, createdAt, expiresAt }: Reservation): ReservationView {
+  return { kind, worktree, holder, reason, since: iso(createdAt), expiresAt: expiresAt ? iso(expiresAt) : null };
+}
+
+/** Tells someone else who holds the project, why, until when, and what they can still do. */
+export function reservedError(project: Project, reservation: Reservation): AppError {
+  const view = viewOf(reservation);
+  const isLock = view.kind === "lock";
+  const why = view.reason ? ` (${view.reason})` : "";
+  const until = view.expiresAt ?? "it is released";
+  return conflict(
+    "reserved",
+    `${project.name} is ${isLock ? "locked" : "claimed"} by ${view.holder} on ${view.worktree}${why}, until ${until}.`,
+    "A preview needs no claim: `wts server preview` (MCP: preview_worktree) gives any worktree its own URL. " +
+      `A person can release this with \`wts unlock${isLock ? "" : " --force"}\`.`,
+    { reservation: view },
+  );
+}
+
+const ENDINGS: Record<Ending, string> = {
+  released: "was released",
+  expired: "expired",
+  forced: "was released by the user",
+  replaced: "was replaced by your newer claim",
+};
+
+export function lostError({ ending, endedAt, expiresAt, worktree }: Partial<Reservation>): AppError {
+  const what = `${ENDINGS[ending ?? "expired"]} at ${iso(endedAt ?? expiresAt ?? Date.now())}`;
+  const hint = "Call claim_project with a new idempotency key if you still need the stable port.";
+  return conflict("claim_lost", `Your claim on ${worktree} ${what}.`, hint, { ending: ending ?? "expired" });
+}

@@ -1,0 +1,55 @@
+import { dirname, join, relative } from "node:path";
+import { glob } from "tinyglobby";
+import { readTextFile } from "../../system/files.ts";
+import { readManifest } from "../../system/packages.ts";
+import type { Worktree } from "../../system/repository.ts";
+import { type ProjectDraft, type RepositoryConfig, readRepositoryConfig, type Scope } from "../projects/index.ts";
+import { findDevScript, hasDevServer } from "./detect.ts";
+
+export interface Offer {
+  dir: string;
+  framework: string | null;
+}
+
+/** Either projects that are certain, or a workspace's packages to choose from. */
+export interface Discovery {
+  drafts: ProjectDraft[];
+  offers: Offer[];
+}
+
+export function draftFromConfig(repository: string, path: string, config: RepositoryConfig, key: string): ProjectDraft {
+  const { dir = "", port } = config.projects[key] ?? {};
+  return { repository, path, dir, port, configKey: key };
+}
+
+async function workspaceOffers(root: string): Promise<Offer[]> {
+  const pnpmFile = readTextFile(join(root, "pnpm-workspace.yaml"));
+  const fromPnpm: unknown = pnpmFile && (await import("yaml")).parseDocument(pnpmFile).toJS()?.packages;
+  const patterns = [...(readManifest(root)?.workspaces ?? []), ...(Array.isArray(fromPnpm) ? fromPnpm : [])];
+  const manifests = await glob(
+    patterns.map((pattern) => `${pattern}/package.json`),
+    { cwd: root, ignore: ["**/node_modules/**"], followSymbolicLinks: false },
+  );
+  return manifests.sort().flatMap((file) => {
+    const dir = dirname(file);
+    const script = dir.startsWith("..") || dir === "." ? undefined : findDevScript(join(root, dir));
+    // A library's `dev` script usually rebuilds it and serves nothing.
+    const onlyBuilds = /^(tsc|tsup|tsdown|rollup|unbuild|vite build)\b/.test(script?.manifest.scripts.dev ?? "");
+    return script && !onlyBuilds ? { dir, framework: script.framework?.name ?? null } : [];
+  });
+}
+
+/** What `up` would register: the config's projects, else the package that the caller is in, else the root. */
+export async function discoverProjects(scope: Scope, worktree: Worktree): Promise<Discovery> {
+  const { repository, worktrees, directory } = scope;
+  const { path } = worktree;
+  const config = readRepositoryConfig(path, worktrees);
+  const keys = Object.keys(config.projects);
+  if (keys.length > 0) return { drafts: keys.map((key) => draftFromConfig(repository, path, config, key)), offers: [] };
+
+  let folder = (scope.here === worktree && directory) || path;
+  while (folder !== path && !hasDevServer(folder)) folder = dirname(folder);
+  const offers = folder === path && !findDevScript(path)?.framework ? await workspaceOffers(path) : [];
+  const isCertain = offers.length === 0 && hasDevServer(folder);
+  return { drafts: isCertain ? [{ repository, path, dir: relative(path, folder) }] : [], offers };
+}

@@ -1,0 +1,73 @@
+import type { Feature } from "../../core/feature.ts";
+import { watchables } from "../../core/slots.ts";
+import { factsProviders, projectReleases } from "../projects/index.ts";
+import { Reservations } from "../reservations/index.ts";
+import * as servers from "./index.ts";
+import { migrations } from "./migrations/index.ts";
+import { Pool } from "./pool.ts";
+import { PreviewNames } from "./preview-names.ts";
+import { ServerProfiles } from "./profiles.ts";
+import { Routing } from "./routing.ts";
+import { Sites } from "./sites.ts";
+import { watchedStatus } from "./status.ts";
+import { Switcher } from "./switching.ts";
+import { locate } from "./targets.ts";
+import { Upkeep } from "./upkeep.ts";
+
+export const serversFeature: Feature = {
+  operations: [
+    servers.upProject,
+    servers.downProject,
+    servers.registerRepository,
+    servers.getProjectStatus,
+    servers.getProjectStatusCompact,
+    servers.listProjectStatuses,
+    servers.claimProject,
+    servers.lockProject,
+    servers.startProject,
+    servers.previewWorktree,
+    servers.restartProject,
+    servers.stopProject,
+    servers.getRuntimeLogs,
+    servers.getServerCapacity,
+    servers.setServerCapacity,
+    servers.listServerProfiles,
+    servers.saveServerProfile,
+    servers.selectServerProfile,
+    servers.deleteServerProfile,
+    servers.setProjectHttps,
+    servers.getStorage,
+    servers.deleteNextCache,
+  ],
+  migrations,
+  contributions: [
+    factsProviders.provide(servers.serverFacts),
+    projectReleases.provide(async (project, caller, app) => {
+      app.use(Reservations).assertMayInterrupt(project, { caller });
+      await app.use(Switcher).takeDown(app.use(Sites).of(project));
+    }),
+    watchables.provide({
+      field: "projectId",
+      async watch(projectId, { app, caller }) {
+        const [site] = (await locate(app, { projectId }, caller)).sites;
+        return () => ({ status: watchedStatus(app, site) });
+      },
+    }),
+  ],
+  async open(app) {
+    await app.use(PreviewNames).load();
+    await app.use(ServerProfiles).load();
+    await app.use(Sites).load((site, head, worktree) => app.use(Routing).route(site, head, worktree));
+  },
+  start: (app) => app.use(Upkeep).restore(),
+  async stop(app) {
+    // The sites stay marked as up, so that the next controller brings them back.
+    await app.use(Pool).stopAll();
+    await Promise.all(
+      app
+        .use(Sites)
+        .all()
+        .map((site) => site.close()),
+    );
+  },
+};

@@ -1,0 +1,59 @@
+import { createServer, type Server, type Socket } from "node:net";
+import { errorCode } from "../../../core/errors.ts";
+import { report } from "../../../system/diagnostics.ts";
+import { listen } from "../../../system/ports.ts";
+import { Connection, type Route } from "./connection.ts";
+
+export interface Certificate {
+  cert: string;
+  key: string;
+}
+
+export const MAX_CONNECTIONS = 4_096;
+
+/** The gateway's hold on one port. */
+export class Listener {
+  private readonly servers: Server[] = [];
+  private readonly connections = new Set<Connection>();
+
+  private constructor(readonly port: number) {}
+
+  static async open(port: number, hosts: readonly string[], route: Route, tls?: Certificate): Promise<Listener> {
+    const listener = new Listener(port);
+    const accept = (socket: Socket): void => listener.accept(socket, route, tls !== undefined);
+    for (const host of hosts) {
+      const server = tls
+        ? (await import("node:tls")).createServer({ ...tls, allowHalfOpen: true }, accept)
+        : createServer({ allowHalfOpen: true, noDelay: true }, accept);
+      try {
+        await listen(server, port, host);
+      } catch (error) {
+        const hasNoIpv6 = host === "::1" && ["EADDRNOTAVAIL", "EAFNOSUPPORT"].includes(errorCode(error) ?? "");
+        if (hasNoIpv6) continue;
+        listener.close();
+        throw error;
+      }
+      listener.servers.push(server.on("error", (error) => report(`the listener on port ${port} failed`, error)));
+    }
+    return listener;
+  }
+
+  retireStableConnections(): void {
+    for (const connection of this.connections) connection.retire();
+  }
+
+  close(): void {
+    for (const server of this.servers) server.close();
+    for (const connection of this.connections) connection.destroy();
+  }
+
+  private accept(socket: Socket, route: Route, secure: boolean): void {
+    if (this.connections.size >= MAX_CONNECTIONS) {
+      socket.destroy();
+      return;
+    }
+    const connection = new Connection(socket, route, secure);
+    this.connections.add(connection);
+    socket.once("close", () => this.connections.delete(connection));
+  }
+}

@@ -1,0 +1,67 @@
+import { STATUS_CODES } from "node:http";
+import { html } from "hono/html";
+import { type RequestHead, wantsPage } from "./head.ts";
+
+const en = {
+  starting: "is starting",
+  stopped: "is stopped",
+  failed: "has failed",
+  unreachable: "does not answer",
+  inactive: "has no active worktree",
+  unknown: "is not a worktree of this project",
+  oversized: "got a request whose headers are too large",
+  reloads: "This page reloads by itself.",
+};
+
+const pl: typeof en = {
+  starting: "uruchamia się",
+  stopped: "nie jest uruchomiony",
+  failed: "uległ awarii",
+  unreachable: "nie odpowiada",
+  inactive: "nie ma aktywnego drzewa roboczego",
+  unknown: "nie jest drzewem roboczym tego projektu",
+  oversized: "dostał żądanie ze zbyt dużymi nagłówkami",
+  reloads: "Ta strona odświeża się sama.",
+};
+
+/** What the gateway says when there is no server to pass a request to. */
+export interface Notice {
+  state: Exclude<keyof typeof en, "reloads">;
+  subject: string;
+  detail?: string;
+}
+
+const STATUS: Partial<Record<Notice["state"], number>> = { unknown: 404, oversized: 431, unreachable: 502 };
+
+function page({ state, subject, detail }: Notice, language: "en" | "pl"): string {
+  const t = { en, pl }[language];
+  return String(html`<!doctype html><html lang="${language}"><meta charset="utf-8">
+<meta name="viewport" content="width=device-width"><meta name="color-scheme" content="light dark">
+<meta http-equiv="refresh" content="${state === "starting" ? 1 : 2}"><link rel="icon" href="data:,">
+<title>${subject} ${t[state]}</title>
+<body style="font:15px/1.5 system-ui;max-width:44rem;margin:18vh auto;padding:0 1.5rem"><main>
+<h1 style="font-size:1.3rem;overflow-wrap:anywhere">${subject} ${t[state]}</h1>
+<pre style="font-size:13px;white-space:pre-wrap;overflow-wrap:anywhere">${detail}</pre>
+<p style="opacity:.7">${t.reloads} · Worktree Switcher</p></main>`);
+}
+
+/** A whole HTTP response: a page for a browser, text for anything else. */
+export function noticeResponse(notice: Notice, head: RequestHead): string {
+  const status = STATUS[notice.state] ?? 503;
+  const language = head.headers.get("accept-language")?.startsWith("pl") ? "pl" : "en";
+  const [type, body] = wantsPage(head)
+    ? ["text/html", page(notice, language)]
+    : ["text/plain", `${notice.subject} ${en[notice.state]}.\n${notice.detail ?? ""}\n`];
+  return [
+    `HTTP/1.1 ${status} ${STATUS_CODES[status]}`,
+    `Content-Type: ${type}; charset=utf-8`,
+    `Content-Length: ${Buffer.byteLength(body)}`,
+    "Content-Security-Policy: default-src 'none'; style-src 'unsafe-inline'; img-src data:",
+    "X-Content-Type-Options: nosniff",
+    "Cache-Control: no-store",
+    "Retry-After: 1",
+    "Connection: close",
+    "",
+    head.method === "HEAD" ? "" : body,
+  ].join("\r\n");
+}

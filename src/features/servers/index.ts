@@ -1,0 +1,21 @@
+export { getServerCapacity, setServerCapacity } from "./capacity-operations.ts";
+export {
+  type ControlOutput,
+  type ProjectServer,
+  previewWorktree,
+  restartProject,
+  startProject,
+  stopProject,
+} from "./control-operations.ts";
+export { detectDevCommand } from "./detect.ts";
+export { draftFromConfig, type Offer } from "./discover.ts";
+export { setProjectHttps } from "./https-operations.ts";
+export { borrowServer, discardServersIn, type LentServer } from "./lending.ts";
+export * from "./profile-operations.ts";
+export { claimProject, lockProject } from "./reserve-operations.ts";
+export type { ServerState } from "./server.ts";
+export type { ProjectStatus, ServerView } from "./status.ts";
+export * from "./status-operations.ts";
+export { deleteNextCache, getStorage } from "./storage-operations.ts";
+export { downProject, registerRepository, upProject } from "./up-operations.ts";
+export { serverFacts } from "./worktree-servers.ts";

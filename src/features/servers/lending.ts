@@ -1,0 +1,53 @@
+import type { App } from "../../core/app.ts";
+import type { Caller } from "../../core/caller.ts";
+import type { Progress } from "../../core/operation.ts";
+import type { Project } from "../projects/index.ts";
+import { startAside } from "./control-operations.ts";
+import { Pool } from "./pool.ts";
+import { Sites } from "./sites.ts";
+import { adoptSearchPath } from "./targets.ts";
+import { Upkeep } from "./upkeep.ts";
+
+export interface LentServer {
+  directUrl: string;
+  previewUrl: string;
+  pid: number | undefined;
+  /** Lets it sleep again. Call it once. */
+  release(): void;
+}
+
+/** Starts a worktree's own server for another feature, such as a test run. It claims and switches nothing. */
+export async function borrowServer(
+  app: App,
+  project: Project,
+  worktree: string,
+  caller: Caller,
+  progress: Progress = () => {},
+): Promise<LentServer> {
+  const site = app.use(Sites).of(project);
+  const server = app.use(Pool).server(site, worktree);
+  await adoptSearchPath(site, caller);
+  const release = server.use();
+  try {
+    await startAside([server], { app, progress });
+    return {
+      directUrl: await site.directUrl(worktree),
+      previewUrl: site.previewUrl(worktree),
+      pid: server.child?.pid,
+      release,
+    };
+  } catch (error) {
+    release();
+    throw error;
+  }
+}
+
+/** Stops and forgets every server in a worktree that is being removed. The caller checks reservations first. */
+export async function discardServersIn(app: App, worktree: string): Promise<void> {
+  const pool = app.use(Pool);
+  const sites = app
+    .use(Sites)
+    .all()
+    .filter((site) => pool.find(site, worktree) || site.directPorts.has(worktree));
+  await Promise.all(sites.map((site) => app.use(Upkeep).discard(pool.server(site, worktree))));
+}

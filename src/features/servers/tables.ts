@@ -1,0 +1,52 @@
+import { integer, primaryKey, sqliteTable, text } from "drizzle-orm/sqlite-core";
+import { projects } from "../projects/tables.ts";
+
+export type HttpsSetting = { kind: "generated" } | { kind: "files"; certFile: string; keyFile: string };
+
+export const serverProfiles = sqliteTable("server_profiles", {
+  name: text().primaryKey(),
+  variables: text({ mode: "json" }).$type<Record<string, string>>().notNull(),
+});
+
+/** What a project serves, as last asked for. The next controller brings it back from this. */
+export const sites = sqliteTable("sites", {
+  projectId: text("project_id")
+    .primaryKey()
+    .references(() => projects.id, { onDelete: "cascade" }),
+  up: integer({ mode: "boolean" }).notNull(),
+  activeWorktree: text("active_worktree"),
+  /** False once the active server was stopped on purpose. */
+  serving: integer({ mode: "boolean" }).notNull(),
+  /** Its server was seen to insist on the stable port. */
+  direct: integer({ mode: "boolean" }).notNull(),
+  /** The `PATH` of whoever last started a server. */
+  searchPath: text("search_path"),
+  profile: text(),
+  https: text({ mode: "json" }).$type<HttpsSetting>(),
+});
+
+export type SiteRow = typeof sites.$inferSelect;
+
+export const previewNames = sqliteTable(
+  "preview_names",
+  {
+    repository: text().notNull(),
+    worktree: text().notNull(),
+    /** The branch or folder name that `name` was made from. */
+    label: text().notNull(),
+    name: text().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.repository, table.worktree] })],
+);
+
+export const directPorts = sqliteTable(
+  "direct_ports",
+  {
+    projectId: text("project_id")
+      .notNull()
+      .references(() => projects.id, { onDelete: "cascade" }),
+    worktree: text().notNull(),
+    port: integer().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.projectId, table.worktree] })],
+);

@@ -1,0 +1,4 @@
+import type { Feature } from "../../core/feature.ts";
+import { listWorktrees } from "./list.ts";
+
+export const worktreesFeature: Feature = { operations: [listWorktrees] };

@@ -1,0 +1,1 @@
+export { listWorktrees, type WorktreeRow } from "./list.ts";
