@@ -1,0 +1,89 @@
+import { styleText } from "node:util";
+import type { AppError } from "../core/errors.ts";
+import { colouredText, plainLine, plainText } from "../system/text.ts";
+
+type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
+
+let json = false;
+
+export function useJson(wanted: boolean): void {
+  json = wanted;
+}
+
+export function usesJson(): boolean {
+  return json;
+}
+
+export function hasColour(stream: NodeJS.WriteStream = process.stdout): boolean {
+  if (json || process.env.NO_COLOR) return false;
+  return process.env.FORCE_COLOR
+    ? process.env.FORCE_COLOR !== "0"
+    : Boolean(stream.isTTY) && process.env.TERM !== "dumb";
+}
+
+/** Makes any text safe for one line of a terminal, and colours it. `print` drops the colour where none is wanted. */
+export function paint(style: Style | undefined, text: string): string {
+  return style ? styleText(style, plainLine(text), { validateStream: false }) : plainLine(text);
+}
+
+/** Writes a line for people. Whatever it holds, it can only ever be text and colour. */
+export function print(text: string, stream: NodeJS.WriteStream = process.stdout): void {
+  stream.write(`${hasColour(stream) ? colouredText(text) : plainText(text)}\n`);
+}
+
+export function printJson(value: unknown): void {
+  const text = JSON.stringify(value, null, process.stdout.isTTY ? 2 : undefined);
+  // JSON lets C1 controls through, and some terminals obey them.
+  process.stdout.write(`${text.replace(/[\x7f-\x9f]/g, (control) => `\\u00${control.charCodeAt(0).toString(16)}`)}\n`);
+}
+
+/** Prints a command's result: `value` under `--json`, else what `forPeople` makes. */
+export async function show(value: unknown, forPeople: () => string | Promise<string>): Promise<void> {
+  if (json) printJson(value);
+  else print(await forPeople());
+}
+
+export function showProgress(message: string): void {
+  if (!json) print(paint("dim", message), process.stderr);
+}
+
+export function showError(error: AppError): void {
+  if (json) {
+    printJson({ error });
+    return;
+  }
+  const log = Array.isArray(error.details?.log) ? error.details.log.map((line) => paint("dim", `  │ ${line}`)) : [];
+  const lines = [
+    `${paint("red", "error:")} ${plainText(error.message)}`,
+    ...log,
+    `${paint("cyan", "hint:")} ${plainText(error.hint)}`,
+  ];
+  print(lines.join("\n"), process.stderr);
+}
+
+const STATE_STYLES: Record<string, Style> = { running: "green", starting: "yellow", failed: "red" };
+
+export function paintState(state: string): string {
+  return paint(STATE_STYLES[state] ?? "dim", state);
+}
+
+/** Asks a question in the terminal. Undefined when there is none: then nothing may prompt. */
+export async function ask(question: string): Promise<string | undefined> {
+  if (json || !process.stdin.isTTY || !process.stderr.isTTY) return undefined;
+  const prompt = (await import("node:readline/promises")).createInterface({
+    input: process.stdin,
+    output: process.stderr,
+  });
+  prompt.on("SIGINT", () => {
+    process.stderr.write("\n");
+    process.exit(130);
+  });
+  // Ctrl-D rejects the question.
+  const answer = await prompt.question(`${plainText(question)} `).catch(() => "");
+  prompt.close();
+  return answer.trim();
+}
+
+export async function confirm(question: string): Promise<boolean> {
+  return /^y(es)?$/i.test((await ask(`${question} [y/N]`)) ?? "");
+}

@@ -1,0 +1,43 @@
+import { Command } from "commander";
+import { VERSION } from "../system/version.ts";
+import { group } from "./command.ts";
+import { addApiCommands } from "./commands/api.ts";
+import { addControllerCommands } from "./commands/controller.ts";
+import { addHousekeepingCommands } from "./commands/housekeeping.ts";
+import { addMcpCommands } from "./commands/mcp.ts";
+import { addProfileCommands } from "./commands/profile.ts";
+import { addProjectCommands } from "./commands/project.ts";
+import { addReservationCommands } from "./commands/reservation.ts";
+import { addServerCommands } from "./commands/server.ts";
+import { addUpCommands } from "./commands/up.ts";
+import { addWorktreeCommands } from "./commands/wt.ts";
+
+/** The whole command tree. Keep what these files import small: every command pays for it. */
+export function createProgram(): Command {
+  const program = new Command("wts")
+    .description("One stable port for many Git worktrees, a URL for each, and order among the agents that use them.")
+    .version(VERSION)
+    .enablePositionalOptions()
+    .exitOverride()
+    // `runCli` prints usage errors, in the same form as any other.
+    .configureOutput({ outputError: () => {} })
+    .addHelpText("after", "\nExample:\n  wts up");
+
+  program.commandsGroup("Servers:");
+  addUpCommands(program);
+  addServerCommands(program);
+  addReservationCommands(program);
+  addProjectCommands(program);
+  addProfileCommands(program);
+  addHousekeepingCommands(program);
+
+  program.commandsGroup("Work:");
+  const wt = group(program, "wt", "A task's life in a worktree", "wt list");
+  addWorktreeCommands(wt);
+
+  program.commandsGroup("Set-up:");
+  addControllerCommands(program);
+  addMcpCommands(program);
+  addApiCommands(program);
+  return program;
+}

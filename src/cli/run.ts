@@ -1,0 +1,45 @@
+import { type Command, CommanderError } from "commander";
+import { AppError, errorCode, invalid, toAppError } from "../core/errors.ts";
+import { debug } from "../system/diagnostics.ts";
+import { showError, useJson } from "./output.ts";
+import { createProgram } from "./program.ts";
+
+function helpFor(program: Command, args: string[]): string {
+  const names = ["wts"];
+  let current: Command | undefined = program;
+  for (const arg of args) {
+    current = current?.commands.find((command) => command.name() === arg);
+    if (current) names.push(arg);
+  }
+  return `See \`${names.join(" ")} --help\`.`;
+}
+
+function exitWith(code: number): void {
+  process.stdout.write("", () => process.stderr.write("", () => process.exit(code)));
+}
+
+export async function runCli(args: string[]): Promise<void> {
+  // A reader such as `head` may leave early.
+  process.stdout.on("error", (error) => {
+    if (errorCode(error) !== "EPIPE") throw error;
+    if (args[0] !== "start") process.exit(0);
+  });
+  const program = createProgram();
+  // Until the arguments are parsed, this guess decides the form of a usage error.
+  useJson(args.some((arg) => /^--json(=|$)/.test(arg)));
+  program.hook("preAction", (_, action) => useJson(action.opts().json !== undefined));
+  try {
+    await program.parseAsync(args, { from: "user" });
+  } catch (thrown) {
+    if (thrown instanceof CommanderError) {
+      if (thrown.exitCode === 0) return;
+      const message = thrown.code === "commander.help" ? "Name a command." : thrown.message.replace(/^error: /, "");
+      showError(invalid("usage", message, helpFor(program, args)));
+      return exitWith(2);
+    }
+    if (!(thrown instanceof AppError)) debug(thrown instanceof Error ? (thrown.stack ?? "") : String(thrown));
+    const error = toAppError(thrown);
+    showError(error);
+    exitWith(["usage", "invalid_input", "unknown_operation"].includes(error.code) ? 2 : 1);
+  }
+}

@@ -1,0 +1,54 @@
+import { plainText } from "../system/text.ts";
+import { paint } from "./output.ts";
+
+export interface Column<Row> {
+  title: string;
+  /** Users' text must have been through `paint`. */
+  cell(row: Row): string;
+  /** It may be cut to fit the terminal, down to this width. */
+  minWidth?: number;
+  /** If cutting is not enough, columns with this are dropped, the lowest first. */
+  keep?: number;
+}
+
+const GAP = 2;
+
+/** Lays out rows to fit the terminal. A column that is empty in every row is left out. */
+export async function table<Row>(rows: Row[], columns: Column<Row>[]): Promise<string> {
+  // Loaded late: its Unicode tables cost more than the rest of a `--json` command.
+  const { default: widthOf } = await import("string-width");
+  const available = process.stdout.isTTY
+    ? process.stdout.columns
+    : Number(process.env.COLUMNS) || Number.POSITIVE_INFINITY;
+  let shown = columns
+    .map((column) => ({ ...column, cells: [paint("dim", column.title), ...rows.map(column.cell)] }))
+    .filter(({ cells }) => cells.slice(1).some((cell) => plainText(cell)))
+    .map((column) => ({ ...column, width: Math.max(...column.cells.map((cell) => widthOf(cell))) }));
+
+  const total = (size: (column: (typeof shown)[number]) => number): number =>
+    shown.reduce((sum, column) => sum + size(column) + GAP, -GAP);
+  for (const droppable of shown
+    .filter(({ keep }) => keep !== undefined)
+    .sort((a, b) => (a.keep ?? 0) - (b.keep ?? 0))) {
+    if (total(({ width, minWidth = width }) => Math.min(width, minWidth)) <= available) break;
+    shown = shown.filter((column) => column !== droppable);
+  }
+  for (let excess = total(({ width }) => width) - available; excess > 0; excess--) {
+    const [widest] = shown.filter(({ width, minWidth = width }) => width > minWidth).sort((a, b) => b.width - a.width);
+    if (!widest) break;
+    widest.width--;
+  }
+
+  const fit = (cell: string, width: number): string => {
+    if (widthOf(cell) <= width) return cell + " ".repeat(width - widthOf(cell));
+    const characters = [...plainText(cell)].slice(0, width);
+    while (widthOf(characters.join("")) >= width) characters.pop();
+    return fit(`${characters.join("")}…`, width);
+  };
+  const lineAt = (index: number): string =>
+    shown
+      .map(({ cells, width }) => fit(cells[index] ?? "", width))
+      .join(" ".repeat(GAP))
+      .trimEnd();
+  return Array.from({ length: rows.length + 1 }, (_, index) => lineAt(index)).join("\n");
+}

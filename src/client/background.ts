@@ -1,0 +1,65 @@
+import { spawn } from "node:child_process";
+import { closeSync, fstatSync, mkdirSync, openSync, renameSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import { AppError, type ErrorBody, failed } from "../core/errors.ts";
+import { type ControllerRecord, findController } from "../system/controller-record.ts";
+import { isAgentVariable, withoutVariables } from "../system/environment.ts";
+import type { Paths } from "../system/paths.ts";
+import { selfCommand } from "../system/runtime.ts";
+
+const START_WAIT_MS = 45_000;
+const MAX_LOG_BYTES = 1024 * 1024;
+
+export function controllerLogFile(paths: Paths): string {
+  return join(paths.state, "controller.log");
+}
+
+function openLog(paths: Paths): number {
+  const file = controllerLogFile(paths);
+  mkdirSync(paths.state, { recursive: true, mode: 0o700 });
+  const descriptor = openSync(file, "a", 0o600);
+  // Of several commands that start at once, only one still finds the large file under its name.
+  const { size, ino } = fstatSync(descriptor);
+  if (size < MAX_LOG_BYTES) return descriptor;
+  if (statSync(file, { throwIfNoEntry: false })?.ino === ino) renameSync(file, `${file}.1`);
+  closeSync(descriptor);
+  return openSync(file, "a", 0o600);
+}
+
+/** Starts a controller and waits for one to answer. If several commands do so at once, the lock lets one win. */
+export async function startInBackground(paths: Paths): Promise<ControllerRecord> {
+  const [program, ...args] = selfCommand();
+  const isCallersOwn = (name: string): boolean =>
+    isAgentVariable(name) || /^WORKTREE_SWITCHER_(MARK|.*TOKEN)$/.test(name);
+  const log = openLog(paths);
+  const child = spawn(program, [...args, "start", "--background", "--json"], {
+    env: withoutVariables(isCallersOwn),
+    detached: true,
+    stdio: ["ignore", "pipe", log],
+  });
+  closeSync(log);
+
+  // It prints one line: where it listens, or why it cannot.
+  const answer = new Promise<string>((resolve) => {
+    let output = "";
+    child.stdout?.setEncoding("utf8").on("data", (text: string) => {
+      output += text;
+      if (output.endsWith("\n")) resolve(output);
+    });
+    child.on("error", () => resolve("")).on("close", () => resolve(output));
+  });
+  const output = await Promise.race([answer, delay(START_WAIT_MS, "", { ref: false })]);
+  child.stdout?.destroy();
+  child.unref();
+
+  const controller = await findController(paths);
+  if (controller) return controller;
+  const { error } = (output.startsWith("{") ? JSON.parse(output) : {}) as { error?: ErrorBody };
+  if (error) throw new AppError("failed", error.code, `The controller could not start. ${error.message}`, error.hint);
+  throw failed(
+    "controller_failed",
+    "The controller did not start.",
+    `Read ${controllerLogFile(paths)}, or run \`wts start\`.`,
+  );
+}

@@ -1,0 +1,150 @@
+import { join } from "node:path";
+import { AppError, conflict, type ErrorBody, failed } from "../core/errors.ts";
+import type { InputOf, Operation, OutputOf, Progress } from "../core/operation.ts";
+import { encodeCallerHeaders, PATIENCE_HEADER } from "../core/protocol.ts";
+import { type ControllerRecord, findController } from "../system/controller-record.ts";
+import { agentMarker } from "../system/environment.ts";
+import { readTextFile } from "../system/files.ts";
+import { MCP_TOKEN_FILE, resolvePaths } from "../system/paths.ts";
+import { fetchDirectly } from "../system/runtime.ts";
+import { VERSION } from "../system/version.ts";
+
+/** Given to an agent that we start, so that what it does has its name on it. */
+export const AGENT_TOKEN_VARIABLE = "WORKTREE_SWITCHER_AGENT_TOKEN";
+const CREDENTIAL_VARIABLE = "WORKTREE_SWITCHER_KNOWLEDGE_TOKEN";
+
+export interface ConnectionOptions {
+  /** Set by the stdio bridge, which always has an agent's rights. */
+  clientId?: string;
+  clientName?: string;
+  /** Replaces the second credential that the environment gives. */
+  credential?: string;
+}
+
+interface JobStatus {
+  state: string;
+  progress: string;
+  result?: unknown;
+  error?: ErrorBody;
+}
+
+/** Short enough to show progress at once, and long enough that a quick job takes one request. */
+const PATIENCE_MS = 300;
+const ANSWER_TIMEOUT_MS = 5 * 60_000;
+
+function thrown({ code, message, hint, details }: ErrorBody): AppError {
+  return new AppError("failed", code, message, hint, details);
+}
+
+/** Whether this process has an agent's rights rather than the person's. */
+export function runsAsAgent(): boolean {
+  return Connection.hasAgentToken() || agentMarker() !== undefined;
+}
+
+/** The calling side of the controller's API, for the CLI and the stdio bridge. */
+export class Connection {
+  private constructor(
+    readonly controller: ControllerRecord,
+    private readonly options: ConnectionOptions,
+  ) {
+    if (controller.version === VERSION) return;
+    const restart = controller.mode === "service" ? "`wts service restart`" : "`wts stop`, then this command again";
+    const message = `The running controller is version ${controller.version}, and this command is version ${VERSION}.`;
+    throw conflict("version_mismatch", message, `Restart it: run ${restart}. Active servers come back by themselves.`);
+  }
+
+  static hasAgentToken(): boolean {
+    return Boolean(process.env[AGENT_TOKEN_VARIABLE]);
+  }
+
+  static hasOwnCredential(): boolean {
+    return Connection.hasAgentToken() || Boolean(process.env[CREDENTIAL_VARIABLE]);
+  }
+
+  /** To the running controller, if there is one. */
+  static async find(options: ConnectionOptions = {}): Promise<Connection | undefined> {
+    const controller = await findController(resolvePaths());
+    return controller && new Connection(controller, options);
+  }
+
+  /** To the running controller, which is started if there is none. */
+  static async open(options: ConnectionOptions = {}): Promise<Connection> {
+    const running = await Connection.find(options);
+    return (
+      running ?? new Connection(await (await import("./background.ts")).startInBackground(resolvePaths()), options)
+    );
+  }
+
+  get mcpToken(): string {
+    return readTextFile(join(this.controller.dataDir, MCP_TOKEN_FILE))?.trim() ?? "";
+  }
+
+  /** Calls an operation and waits for its outcome, however long its job takes. */
+  async call<O extends Operation = Operation>(
+    name: O["name"],
+    input: InputOf<O>,
+    progress?: Progress,
+  ): Promise<OutputOf<O>> {
+    const url = `${this.controller.url}/api/${encodeURIComponent(name)}`;
+    const { status, body } = await this.post(url, input, { [PATIENCE_HEADER]: String(PATIENCE_MS) });
+    if (status !== 202) return body as OutputOf<O>;
+
+    const { jobId } = body as { jobId: string };
+    for (let version = "none"; ; ) {
+      const waited = (await this.call("wait_for_status_change", { jobId, version })) as {
+        version: string;
+        status: JobStatus;
+      };
+      const job = waited.status;
+      if (job.error) throw thrown(job.error);
+      if (job.state !== "running") return job.result as OutputOf<O>;
+      if (job.progress && waited.version !== version) progress?.(job.progress);
+      version = waited.version;
+    }
+  }
+
+  /** Sends JSON with this caller's credentials. A failure comes back as the error that the controller threw. */
+  async post(
+    url: string,
+    payload: unknown,
+    headers: Record<string, string> = {},
+    signal?: AbortSignal,
+  ): Promise<{ status: number; body: unknown }> {
+    const init: RequestInit = {
+      method: "POST",
+      body: JSON.stringify(payload),
+      headers: { ...this.headers(), ...headers },
+      signal: signal ?? AbortSignal.timeout(ANSWER_TIMEOUT_MS),
+    };
+    const { status, body } = await fetchDirectly(url, init)
+      .then(async (response) => ({ status: response.status, body: (await response.json()) as { error?: ErrorBody } }))
+      .catch(() => {
+        const message = `The controller at ${this.controller.url} stopped answering. The call may or may not have been carried out.`;
+        throw failed(
+          "controller_unreachable",
+          message,
+          "Check the state and try again. `wts stop` ends a stuck controller.",
+        );
+      });
+    if (status >= 400 && body.error) throw thrown(body.error);
+    return { status, body };
+  }
+
+  private headers(): Record<string, string> {
+    const { clientId, clientName, credential = process.env[CREDENTIAL_VARIABLE] } = this.options;
+    const isAgent = clientId !== undefined || runsAsAgent();
+    const token = process.env[AGENT_TOKEN_VARIABLE] || (isAgent ? this.mcpToken : this.controller.pairingToken);
+    return {
+      "content-type": "application/json",
+      accept: "application/json, text/event-stream",
+      authorization: `Bearer ${encodeURIComponent(token)}`,
+      ...encodeCallerHeaders({
+        directory: process.cwd(),
+        searchPath: process.env.PATH,
+        credential,
+        clientId,
+        clientName: clientName ?? (isAgent ? "an agent's command" : undefined),
+      }),
+    };
+  }
+}

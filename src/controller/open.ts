@@ -1,0 +1,51 @@
+import { dirname, join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import { App } from "../core/app.ts";
+import type { Caller } from "../core/caller.ts";
+import { Dispatcher } from "../core/dispatch.ts";
+import { conflict } from "../core/errors.ts";
+import { FEATURES } from "../features/index.ts";
+import { type ControllerRecord, findController } from "../system/controller-record.ts";
+import { openDatabase } from "../system/database.ts";
+import { makePrivateFolder } from "../system/files.ts";
+import type { Paths } from "../system/paths.ts";
+import { trySingletonLock } from "../system/singleton-lock.ts";
+
+const LOCK_WAIT_MS = 30_000;
+
+/** Takes the singleton lock for the rest of this process, or returns the controller that has it. */
+export async function lockOrFindController(paths: Paths): Promise<ControllerRecord | undefined> {
+  const folder = dirname(paths.controllerRecord);
+  makePrivateFolder(folder);
+  const deadline = performance.now() + LOCK_WAIT_MS;
+  // The holder may be a short command, or a controller that is just starting or stopping.
+  while (!(await trySingletonLock(join(folder, "controller.lock")))) {
+    const controller = await findController(paths);
+    if (controller) return controller;
+    if (performance.now() > deadline) {
+      const message = `Another command has held the lock in ${folder} for ${LOCK_WAIT_MS / 1000} s.`;
+      throw conflict("locked", message, "Wait for it to end, and try again.");
+    }
+    await delay(25 + 50 * Math.random());
+  }
+  return undefined;
+}
+
+export function databaseFile(paths: Paths): string {
+  return join(paths.data, "store.db");
+}
+
+/** Opens the database and loads every feature's state. The caller holds the singleton lock. */
+export async function openApp(paths: Paths): Promise<App> {
+  makePrivateFolder(paths.data);
+  makePrivateFolder(paths.state);
+  const migrations = FEATURES.flatMap((feature) => feature.migrations ?? []);
+  const app = new App(paths, await openDatabase(databaseFile(paths), migrations), FEATURES);
+  for (const feature of FEATURES) await feature.open?.(app);
+  return app;
+}
+
+/** Runs one operation in this process, for a short command that holds the lock. */
+export async function dispatchHere(paths: Paths, name: string, input: unknown, caller: Caller): Promise<unknown> {
+  return (await (await openApp(paths)).use(Dispatcher).dispatch(name, input, caller)).body;
+}

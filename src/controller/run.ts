@@ -1,0 +1,87 @@
+import { rmSync } from "node:fs";
+import type { App } from "../core/app.ts";
+import { conflict } from "../core/errors.ts";
+import { dashboardRoutes } from "../dashboard/routes.tsx";
+import { apiRoutes } from "../http/api.ts";
+import { Authentication } from "../http/authentication.ts";
+import { HttpListener } from "../http/listener.ts";
+import { mcpRoutes } from "../mcp/http.ts";
+import { type ControllerRecord, writeControllerRecord } from "../system/controller-record.ts";
+import { report } from "../system/diagnostics.ts";
+import { resolvePaths } from "../system/paths.ts";
+import { identify, type ProcessIdentity } from "../system/processes/identity.ts";
+import { VERSION } from "../system/version.ts";
+import { lockOrFindController, openApp } from "./open.ts";
+import { type ControllerMode, isLoopback, originsOf, resolveOptions, type StartOptions } from "./options.ts";
+
+/** Starts the controller and resolves once it answers. From then on, a signal is what ends the process. */
+export async function startController(start: StartOptions, mode: ControllerMode): Promise<ControllerRecord> {
+  const { host, port, mcpPort, publicOrigin, browseRoot } = resolveOptions(start);
+  const paths = resolvePaths(start);
+  const other = await lockOrFindController(paths);
+  if (other) {
+    const message = `A controller is already running at ${other.url} (pid ${other.pid}).`;
+    throw conflict("controller_running", message, "Open it with `wts open`, or end it with `wts stop`.");
+  }
+  const app = await openApp(paths);
+  const dashboard = await HttpListener.open(host, port, "choose another with --port or WORKTREE_SWITCHER_PORT");
+  const mcp = await HttpListener.open(
+    "127.0.0.1",
+    mcpPort,
+    "choose another with --mcp-port or WORKTREE_SWITCHER_MCP_PORT",
+  );
+  const origins = originsOf(host, dashboard.port);
+  const mcpOrigins = originsOf("127.0.0.1", mcp.port);
+  const [url, mcpUrl] = [origins[0], `${mcpOrigins[0]}/mcp`];
+  app.exposure = { url, mcpUrl, loopbackOnly: isLoopback(host) && !publicOrigin, browseRoot };
+
+  // Holding no folder lets the user remove the worktree that we were started from.
+  process.chdir("/");
+  const started = (async () => {
+    for (const feature of app.features) await feature.start?.(app);
+  })();
+  stopOnSignal(app, started, [dashboard, mcp]);
+  await started;
+
+  dashboard.serve([...origins, ...(publicOrigin ? [publicOrigin] : [])], [apiRoutes(app), dashboardRoutes(app)]);
+  mcp.serve(mcpOrigins, [mcpRoutes(app)]);
+  const record: ControllerRecord = {
+    ...((await identify(process.pid)) as ProcessIdentity),
+    version: VERSION,
+    url,
+    mcpUrl,
+    publicUrl: publicOrigin ?? url,
+    pairingToken: app.use(Authentication).pairingToken,
+    dataDir: paths.data,
+    stateDir: paths.state,
+    mode,
+  };
+  writeControllerRecord(paths, record);
+  return record;
+}
+
+function stopOnSignal(app: App, started: Promise<void>, listeners: HttpListener[]): void {
+  let stopping: Promise<never> | undefined;
+  const stop = async (): Promise<never> => {
+    await started.catch(() => {});
+    // Without the record, a new command waits for the lock instead of calling a controller that is leaving.
+    rmSync(app.paths.controllerRecord, { force: true });
+    for (const listener of listeners) listener.refuseNewRequests();
+    for (const feature of app.features.toReversed()) {
+      try {
+        await feature.stop?.(app);
+      } catch (error) {
+        report("a feature did not stop cleanly", error);
+      }
+    }
+    await app.db.$client
+      .execute("PRAGMA wal_checkpoint(truncate)")
+      .catch((error: unknown) => report("no checkpoint", error));
+    process.exit(0);
+  };
+  for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => (stopping ??= stop()));
+  // One faulty request or a closed terminal must not take every server down.
+  process.on("unhandledRejection", (error) => report("unhandled rejection", error));
+  process.on("uncaughtException", (error) => report("uncaught exception", error));
+  process.stderr.on("error", () => {});
+}

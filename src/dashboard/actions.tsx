@@ -1,0 +1,52 @@
+import { type Context, Hono } from "hono";
+import { DoneToast, FailureToast, ProgressToast } from "../../views/components/toast.tsx";
+import { Dispatcher } from "../core/dispatch.ts";
+import type { Job } from "../core/jobs.ts";
+import { waitForStatusChange } from "../features/activity/index.ts";
+import { inputFromForm } from "./form-input.ts";
+import type { VisitEnvironment } from "./visit.ts";
+
+const PATIENCE_MS = 250;
+
+type Reply = Response | Promise<Response>;
+
+function succeeded(c: Context<VisitEnvironment>, form: URLSearchParams, result: Record<string, unknown> = {}): Reply {
+  const url = form.get("_next")?.replace(/\{(\w+)\}/g, (_, field: string) => encodeURIComponent(String(result[field])));
+  c.header("hx-trigger", JSON.stringify({ "wts:done": { url } }));
+  return c.html(<DoneToast locale={c.var.visit.locale} text={form.get("_done") ?? ""} />);
+}
+
+function underWay(
+  c: Context<VisitEnvironment>,
+  form: URLSearchParams,
+  jobId: string,
+  version: string,
+  progress: string,
+): Reply {
+  const follow = { jobId, version, _done: form.get("_done") ?? "", _next: form.get("_next") ?? "" };
+  return c.html(<ProgressToast locale={c.var.visit.locale} progress={progress} follow={follow} />);
+}
+
+/** Runs what an `Action` or an `ActionForm` asks for. Every answer is a toast, a refusal too, so its status is 200. */
+export const actionRoutes: Hono<VisitEnvironment> = new Hono<VisitEnvironment>()
+  .post("/do/:operation", async (c) => {
+    const { app, caller } = c.var.visit;
+    const form = new URLSearchParams(await c.req.text());
+    const operation = app.use(Dispatcher).find(c.req.param("operation"));
+    const input = inputFromForm(operation, form);
+    const { pending, body } = await app
+      .use(Dispatcher)
+      .dispatch(operation.name, input, caller, { patienceMs: PATIENCE_MS });
+    return pending ? underWay(c, form, String(body.jobId), "none", String(body.progress)) : succeeded(c, form, body);
+  })
+  .post("/job", async (c) => {
+    const form = new URLSearchParams(await c.req.text());
+    const jobId = form.get("jobId") ?? "";
+    const { status, version } = await c.var.visit.call(waitForStatusChange, {
+      jobId,
+      version: form.get("version") ?? "",
+    });
+    const { state, progress, result, error } = status as Pick<Job, "state" | "progress" | "result" | "error">;
+    if (error) return c.html(<FailureToast locale={c.var.visit.locale} kind="failed" error={error} />);
+    return state === "running" ? underWay(c, form, jobId, version, progress) : succeeded(c, form, result);
+  });

@@ -1,0 +1,34 @@
+import { invalid } from "../core/errors.ts";
+import { parseJsonInput } from "../core/json-input.ts";
+import type { Operation } from "../core/operation.ts";
+import { type JsonSchema, jsonSchemaOf } from "../core/schemas.ts";
+
+function linesOf(text: string): string[] {
+  return text.split("\n").filter((line) => line.trim());
+}
+
+function assignment(line: string): [string, string] {
+  const equals = line.indexOf("=");
+  if (equals < 0) throw invalid("invalid_input", `"${line}" is not NAME=value.`, "Write one NAME=value on each line.");
+  return [line.slice(0, equals).trim(), line.slice(equals + 1)];
+}
+
+/** A list is typed one item a line or picked with several controls of one name; a map is NAME=value lines. */
+function convert(values: string[], field: JsonSchema): unknown {
+  const text = values.join("\n").replaceAll("\r\n", "\n");
+  const { type } = field.anyOf?.[0] ?? field;
+  if (type === "object") return Object.fromEntries(linesOf(text).map(assignment));
+  if (type === "array") return linesOf(text).map((line) => line.trim());
+  if (type === "boolean") return values.at(-1) === "on" || values.at(-1) === "true";
+  if (text === "") return undefined;
+  return type === "integer" || type === "number" ? Number(text) : text;
+}
+
+/** An operation's input from a form: the fixed part in `_input`, and each control that is named after a field. */
+export function inputFromForm(operation: Operation, form: URLSearchParams): unknown {
+  const fields = Object.entries(jsonSchemaOf(operation.input, "input").properties ?? {});
+  const typed = fields.flatMap(([name, field]) =>
+    form.has(name) ? [[name, convert(form.getAll(name), field as JsonSchema)]] : [],
+  );
+  return { ...Object.fromEntries(typed), ...(parseJsonInput(form.get("_input") ?? "") as object) };
+}

@@ -1,0 +1,57 @@
+import { Hono } from "hono";
+import { FailureToast } from "../../views/components/toast.tsx";
+import { Pairing, Shell } from "../../views/shell.tsx";
+import type { App } from "../core/app.ts";
+import { toAppError, unauthorized } from "../core/errors.ts";
+import { Authentication } from "../http/authentication.ts";
+import { actionRoutes } from "./actions.tsx";
+import { ASSETS } from "./assets.ts";
+import { MODULES } from "./modules/index.ts";
+import { renderPage } from "./pages.tsx";
+import { localeOf, Visit, type VisitEnvironment } from "./visit.ts";
+
+const CONTENT_SECURITY_POLICY = [
+  "default-src 'none'",
+  "script-src 'self'",
+  "style-src 'self'",
+  "img-src 'self'",
+  "connect-src 'self'",
+  "base-uri 'none'",
+  "form-action 'none'",
+  "frame-ancestors 'none'",
+].join("; ");
+
+function uiRoutes(app: App): Hono<VisitEnvironment> {
+  const ui = new Hono<VisitEnvironment>();
+  ui.use(async (c, next) => {
+    const caller = await app.use(Authentication).callerOf(c.req.raw, "dashboard");
+    if (caller.role !== "person") throw unauthorized("unauthorized", "The dashboard is for people.", "Run `wts open`.");
+    c.set("visit", new Visit(app, caller, c.req.raw));
+    await next();
+  });
+  ui.get("/page", async (c) => c.html(await renderPage(c.var.visit)));
+  for (const routes of [actionRoutes, ...MODULES.flatMap((module) => module.routes ?? [])]) ui.route("/", routes);
+  ui.onError((thrown, c) => {
+    const locale = localeOf(c.req.raw);
+    const error = toAppError(thrown);
+    const isUnpaired = c.var.visit === undefined;
+    if (isUnpaired && c.req.path === "/ui/page") return c.html(<Pairing locale={locale} />, 401);
+    return c.html(<FailureToast locale={locale} kind={error.kind} error={error} />, isUnpaired ? 401 : 200);
+  });
+  return ui;
+}
+
+export function dashboardRoutes(app: App): Hono {
+  const routes = new Hono();
+  routes.use(async (c, next) => {
+    c.header("content-security-policy", CONTENT_SECURITY_POLICY);
+    c.header("referrer-policy", "same-origin");
+    await next();
+  });
+  routes.get("/", (c) => c.html(<Shell locale={localeOf(c.req.raw)} />));
+  for (const [name, [type, content]] of Object.entries(ASSETS)) {
+    routes.get(`/assets/${name}`, (c) => c.body(content, 200, { "content-type": `${type}; charset=utf-8` }));
+  }
+  routes.route("/ui", uiRoutes(app));
+  return routes;
+}

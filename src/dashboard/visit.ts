@@ -1,0 +1,49 @@
+import { LANGUAGES, Locale } from "../../views/i18n/locale.ts";
+import type { App } from "../core/app.ts";
+import type { Caller } from "../core/caller.ts";
+import { Dispatcher } from "../core/dispatch.ts";
+import type { InputOf, Operation, OutputOf } from "../core/operation.ts";
+
+export interface VisitEnvironment {
+  Variables: { visit: Visit };
+}
+
+function knownTimeZone(name: string | null): string | undefined {
+  try {
+    return new Intl.DateTimeFormat("en", { timeZone: name ?? undefined }).resolvedOptions().timeZone;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The reader's choice of language, else the first of the browser's that we have. */
+export function localeOf({ headers }: Request): Locale {
+  const wishes = `${headers.get("x-switcher-language")},${headers.get("accept-language")}`.split(",");
+  const language = wishes.map((wish) => LANGUAGES.find((known) => wish.trim().startsWith(known))).find(Boolean);
+  return new Locale(language ?? "en", knownTimeZone(headers.get("x-switcher-time-zone")));
+}
+
+/** One request from a paired browser. */
+export class Visit {
+  readonly locale: Locale;
+  private readonly parameters: URLSearchParams;
+
+  constructor(
+    readonly app: App,
+    readonly caller: Caller,
+    private readonly request: Request,
+  ) {
+    this.locale = localeOf(request);
+    this.parameters = new URL(request.url).searchParams;
+  }
+
+  query(name: string): string | undefined {
+    return this.parameters.get(name) || undefined;
+  }
+
+  /** Reads through the dispatcher, like every other caller. */
+  async call<O extends Operation>({ name }: O, input: InputOf<O>): Promise<OutputOf<O>> {
+    const { body } = await this.app.use(Dispatcher).dispatch(name, input, this.caller, { signal: this.request.signal });
+    return body as OutputOf<O>;
+  }
+}

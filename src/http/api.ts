@@ -1,0 +1,33 @@
+import { Hono } from "hono";
+import type { App } from "../core/app.ts";
+import { Dispatcher } from "../core/dispatch.ts";
+import { parseJsonInput } from "../core/json-input.ts";
+import { PATIENCE_HEADER } from "../core/protocol.ts";
+import { Authentication } from "./authentication.ts";
+import { EventStreams } from "./event-stream.ts";
+import { openApiDocument } from "./openapi.ts";
+
+export function apiRoutes(app: App): Hono {
+  const authentication = app.use(Authentication);
+  const dispatcher = app.use(Dispatcher);
+  const routes = new Hono();
+
+  routes.get("/api/events", async (c) =>
+    app.use(EventStreams).respond(c, await authentication.callerOf(c.req.raw, "api")),
+  );
+
+  routes.get("/api/openapi.json", async (c) => {
+    await authentication.callerOf(c.req.raw, "api");
+    return c.json(openApiDocument([...dispatcher.operations.values()]));
+  });
+
+  routes.post("/api/:operation", async (c) => {
+    const caller = await authentication.callerOf(c.req.raw, "api");
+    const input = parseJsonInput(await c.req.text());
+    const options = { patienceMs: Number(c.req.header(PATIENCE_HEADER)) || undefined, signal: c.req.raw.signal };
+    const { pending, body } = await dispatcher.dispatch(c.req.param("operation"), input, caller, options);
+    return c.json(body, pending ? 202 : 200);
+  });
+
+  return routes;
+}

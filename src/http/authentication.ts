@@ -1,0 +1,74 @@
+import type { App } from "../core/app.ts";
+import { type Caller, type Identity, PERSON } from "../core/caller.ts";
+import { invalid, unauthorized } from "../core/errors.ts";
+import { CALLER_HEADERS, type CallerHeaders } from "../core/protocol.ts";
+import { authenticators } from "../core/slots.ts";
+import { digest, lastingSecret, mcpTokenFile, randomSecret, sameSecret } from "../system/secrets.ts";
+import { clip, plainLine } from "../system/text.ts";
+
+function readCallerHeaders(headers: Headers): CallerHeaders {
+  const values: CallerHeaders = {};
+  for (const [key, name] of Object.entries(CALLER_HEADERS)) {
+    try {
+      values[key as keyof CallerHeaders] =
+        decodeURIComponent(headers.get(name) ?? "").replaceAll("\0", "") || undefined;
+    } catch {
+      throw invalid(
+        "invalid_header",
+        `The ${name} header is not percent-encoded UTF-8.`,
+        "Encode it, or leave it out.",
+      );
+    }
+  }
+  return values;
+}
+
+/** Tells who is calling. There is no cookie: cookies ignore ports, so every dev server would be sent it. */
+export class Authentication {
+  /** New at each start, which ends earlier browser pairings. */
+  readonly pairingToken: string = randomSecret();
+  private mcpToken: string;
+
+  constructor(private readonly app: App) {
+    const file = mcpTokenFile(app.paths);
+    this.mcpToken = lastingSecret(file);
+    app.events.subscribe(({ topic }) => {
+      if (topic === "mcp-token") this.mcpToken = lastingSecret(file);
+    });
+  }
+
+  async callerOf({ headers }: Request, via: Exclude<Caller["via"], "controller">): Promise<Caller> {
+    const token = headers.get("authorization")?.match(/^Bearer +(\S+)$/i)?.[1];
+    const described = readCallerHeaders(headers);
+    const identity = await this.identify(token, via === "mcp" ? "mcp" : "dashboard", described);
+    if (!identity) {
+      const hint = via === "mcp" ? "`wts config mcp` prints the token." : "`wts open` gives a new pairing link.";
+      throw unauthorized(
+        "unauthorized",
+        token ? "This token is not valid, or no longer." : "A bearer token is needed.",
+        hint,
+      );
+    }
+    const { directory, searchPath, credential } = described;
+    return { ...identity, via, directory, searchPath, credential };
+  }
+
+  private async identify(
+    token: string | undefined,
+    listener: "dashboard" | "mcp",
+    { clientId, clientName }: CallerHeaders,
+  ): Promise<Identity | undefined> {
+    if (token && listener === "dashboard" && sameSecret(token, this.pairingToken)) return PERSON;
+    if (token && sameSecret(token, this.mcpToken)) {
+      const name = clip(plainLine(clientName ?? "an MCP client"), 80);
+      return clientId
+        ? { role: "agent", id: `client:${digest(clientId)}`, name }
+        : { role: "agent", id: "mcp", name, shared: true };
+    }
+    for (const authenticate of this.app.contributions(authenticators)) {
+      const identity = await authenticate(token, listener, this.app);
+      if (identity) return identity;
+    }
+    return undefined;
+  }
+}

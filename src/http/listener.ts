@@ -1,0 +1,75 @@
+import { createServer, type Server } from "node:http";
+import type { AddressInfo } from "node:net";
+import { getRequestListener } from "@hono/node-server";
+import { Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { failed, forbidden, notFound, overLimit } from "../core/errors.ts";
+import { explainListenError, listen } from "../system/ports.ts";
+import { clip } from "../system/text.ts";
+import { failureResponse } from "./failure.ts";
+
+export const MAX_BODY_BYTES = 1024 * 1024;
+export const MAX_HTTP_CONNECTIONS = 1_024;
+
+/** The Host check stops DNS rebinding, and the Origin check stops other sites and the dev servers next door. */
+function assertOwnOrigin(request: Request, origins: string[]): void {
+  const host = request.headers.get("host")?.toLowerCase() ?? "";
+  if (!origins.some((origin) => origin.endsWith(`//${host}`))) {
+    const hint = "Use the address from `wts url`. Behind a proxy, start the controller with --public-url.";
+    throw forbidden("wrong_host", `This controller does not answer to the name "${clip(host, 100)}".`, hint);
+  }
+  const origin = request.headers.get("origin");
+  const isForeignWrite =
+    request.method !== "GET" && /^(cross|same)-site$/.test(request.headers.get("sec-fetch-site") ?? "");
+  if (isForeignWrite || (origin !== null && !origins.includes(origin))) {
+    throw forbidden("wrong_origin", "Requests from other origins are refused.", "Use the dashboard, the CLI or MCP.");
+  }
+}
+
+/** One of the controller's own ports. It is taken early, so that a clash is found before anything starts. */
+export class HttpListener {
+  private routes?: Hono;
+  private readonly server: Server;
+
+  private constructor() {
+    const unavailable = failed("controller_unavailable", "The controller is starting or stopping.", "Try again.");
+    const answer = (request: Request): Response | Promise<Response> =>
+      this.routes?.fetch(request) ?? Response.json({ error: unavailable }, { status: 503 });
+    this.server = createServer(getRequestListener(answer, { overrideGlobalObjects: false }));
+    this.server.maxConnections = MAX_HTTP_CONNECTIONS;
+  }
+
+  static async open(host: string, port: number, alternative: string): Promise<HttpListener> {
+    const listener = new HttpListener();
+    await listen(listener.server, port, host).catch(async (error: unknown) => {
+      throw await explainListenError(error, port, alternative);
+    });
+    return listener;
+  }
+
+  get port(): number {
+    return (this.server.address() as AddressInfo).port;
+  }
+
+  serve(origins: string[], parts: Hono[]): void {
+    const routes = new Hono();
+    const tooLarge = overLimit("body_too_large", "A request's body can be 1 MiB at most.", "Send less.");
+    routes.use(async (c, next) => {
+      assertOwnOrigin(c.req.raw, origins);
+      c.header("cache-control", "no-store");
+      c.header("x-content-type-options", "nosniff");
+      await next();
+    });
+    routes.use(bodyLimit({ maxSize: MAX_BODY_BYTES, onError: () => failureResponse(tooLarge) }));
+    for (const part of parts) routes.route("/", part);
+    routes.notFound(() =>
+      failureResponse(notFound("no_route", "There is no such route.", "See GET /api/openapi.json.")),
+    );
+    routes.onError(failureResponse);
+    this.routes = routes;
+  }
+
+  refuseNewRequests(): void {
+    this.routes = undefined;
+  }
+}

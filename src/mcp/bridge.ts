@@ -1,0 +1,117 @@
+import { setImmediate } from "node:timers/promises";
+import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+import type { CallToolResult, Tool } from "@modelcontextprotocol/sdk/types.js";
+import { Connection } from "../client/connection.ts";
+import { parseInput } from "../core/dispatch.ts";
+import { failed } from "../core/errors.ts";
+import type { Operation, Toolset } from "../core/operation.ts";
+import { FEATURES } from "../features/index.ts";
+import type { registerRepository } from "../features/servers/index.ts";
+import { randomSecret } from "../system/secrets.ts";
+import { ClaimKeeper } from "./claim-keeper.ts";
+import { createMcpServer, type ToolSource } from "./server.ts";
+import { describeTool, isInToolset, toolResult, unknownTool } from "./tools.ts";
+
+const FAREWELL_MS = 1_500;
+
+/** Serves MCP on stdio by forwarding to the controller. Starting it has no effect: some clients start it twice. */
+class Bridge implements ToolSource {
+  clientName?: string;
+  /** Makes the controller treat this client as one owner, so its calls need carry no handles. */
+  private readonly clientId = randomSecret();
+  private readonly claims = new ClaimKeeper(() => this.running().then((found) => found ?? Promise.reject()));
+  private readonly tools: Operation[];
+  private readonly unanswered = new Set<Promise<unknown>>();
+  private registered?: Promise<unknown>;
+
+  constructor(private readonly toolset: Toolset) {
+    this.tools = FEATURES.flatMap(({ operations }) => operations).filter((tool) => isInToolset(tool, toolset));
+  }
+
+  list(): Promise<Tool[]> {
+    return this.track(this.listTools());
+  }
+
+  call(name: string, input: unknown, signal: AbortSignal): Promise<CallToolResult> {
+    return this.track(this.callTool(name, input, signal));
+  }
+
+  /** Resolves when every request that has been read has its answer. */
+  async idle(): Promise<void> {
+    await setImmediate();
+    await Promise.allSettled(this.unanswered);
+    await setImmediate();
+  }
+
+  private track<T>(answer: Promise<T>): Promise<T> {
+    this.unanswered.add(answer);
+    return answer.finally(() => this.unanswered.delete(answer));
+  }
+
+  private async listTools(): Promise<Tool[]> {
+    // Only the controller knows what a credential may see.
+    if (!Connection.hasOwnCredential()) return this.tools.filter((tool) => !tool.listedFor).map(describeTool);
+    return (await this.forward<{ tools: Tool[] }>(await this.started(), "tools/list", {})).tools;
+  }
+
+  private async callTool(name: string, input: unknown, signal: AbortSignal): Promise<CallToolResult> {
+    const tool = this.tools.find((candidate) => candidate.name === name);
+    if (!tool) throw unknownTool(name);
+    if (tool.withoutController && !(await this.running())) {
+      return toolResult(
+        tool.output.parse(await tool.withoutController(parseInput(name, tool.input, input), process.cwd())),
+      );
+    }
+    const connection = await this.started();
+    // Outside a repository, or with a faulty config, the call itself says what is wrong.
+    this.registered ??= connection.call<typeof registerRepository>("register_repository", {}).catch(() => {
+      this.registered = undefined;
+    });
+    await this.registered;
+
+    const lostClaims = await this.claims.clientIsActive(name);
+    const result = await this.forward<CallToolResult>(connection, "tools/call", { name, arguments: input }, signal);
+    this.claims.observe(name, result.structuredContent);
+    return lostClaims.length > 0 ? toolResult({ lostClaims, ...result.structuredContent }, result.isError) : result;
+  }
+
+  async leave(): Promise<void> {
+    // A spawned agent's claims are its own, and last until it ends.
+    if (!this.claims.mayHoldClaims || Connection.hasAgentToken()) return;
+    await (await this.running())?.call("release_own_claims", {});
+  }
+
+  private running(): Promise<Connection | undefined> {
+    return Connection.find({ clientId: this.clientId, clientName: this.clientName });
+  }
+
+  private started(): Promise<Connection> {
+    return Connection.open({ clientId: this.clientId, clientName: this.clientName });
+  }
+
+  private async forward<T>(connection: Connection, method: string, params: object, signal?: AbortSignal): Promise<T> {
+    const url = `${connection.controller.mcpUrl}?toolset=${this.toolset}`;
+    const { body } = await connection.post(url, { jsonrpc: "2.0", id: 1, method, params }, {}, signal);
+    const { result, error } = body as { result?: T; error?: { message: string } };
+    if (result) return result;
+    throw failed("mcp_error", error?.message ?? "The controller gave no result.", "Check the call's arguments.");
+  }
+}
+
+export async function runBridge(toolset: Toolset): Promise<void> {
+  const bridge = new Bridge(toolset);
+  const server = createMcpServer(bridge);
+  server.oninitialized = () => {
+    bridge.clientName = `${server.getClientVersion()?.name ?? "an MCP client"} (pid ${process.ppid})`;
+  };
+  const leave = (): void => {
+    const exit = (): void => process.exit(0);
+    setTimeout(exit, FAREWELL_MS);
+    bridge.leave().then(() => process.stdout.write("", exit), exit);
+  };
+  // A script may send its requests and close its end at once, so those under way are answered first.
+  process.stdin.on("end", () => void bridge.idle().then(leave));
+  process.stdout.on("error", leave);
+  for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, leave);
+  await server.connect(new StdioServerTransport());
+}

@@ -1,0 +1,35 @@
+import { Server } from "@modelcontextprotocol/sdk/server/index.js";
+import {
+  CallToolRequestSchema,
+  type CallToolResult,
+  ListToolsRequestSchema,
+  type Tool,
+} from "@modelcontextprotocol/sdk/types.js";
+import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
+import { VERSION } from "../system/version.ts";
+import { toolFailure } from "./tools.ts";
+
+export interface ToolSource {
+  list(): Promise<Tool[]>;
+  call(name: string, input: unknown, signal: AbortSignal): Promise<CallToolResult>;
+}
+
+const INSTRUCTIONS =
+  "Runs dev servers and tests for Git worktrees that several agents share. Use preview_worktree to get your own " +
+  "worktree's URL instead of starting a server yourself. Claim a project only when you need its stable port, and " +
+  "release it after. An answer with a jobId is still running: follow it with wait_for_status_change.";
+
+/** Shared, because HTTP makes a server for every request and this is the costly part of one. */
+const jsonSchemaValidator = new AjvJsonSchemaValidator();
+
+export function createMcpServer(tools: ToolSource): Server {
+  const server = new Server(
+    { name: "worktree-switcher", version: VERSION },
+    { capabilities: { tools: {} }, instructions: INSTRUCTIONS, jsonSchemaValidator },
+  );
+  server.setRequestHandler(ListToolsRequestSchema, async () => ({ tools: await tools.list() }));
+  server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal }) =>
+    tools.call(params.name, params.arguments ?? {}, signal).catch(toolFailure),
+  );
+  return server;
+}

@@ -1,0 +1,54 @@
+import type { CallToolResult, Tool } from "@modelcontextprotocol/sdk/types.js";
+import { type AppError, notFound, toAppError } from "../core/errors.ts";
+import type { Operation, Toolset } from "../core/operation.ts";
+import { jsonSchemaOf } from "../core/schemas.ts";
+import { clip } from "../system/text.ts";
+
+export const MAX_RESULT_BYTES = 20_000;
+
+/** The admin toolset adds to the default one. */
+export function isInToolset({ toolset }: Operation, wanted: Toolset): boolean {
+  return toolset === "default" || toolset === wanted;
+}
+
+export function unknownTool(name: string): AppError {
+  const hint = "List the tools. Some are in the admin toolset: `mcp --toolset admin`, or /mcp?toolset=admin.";
+  return notFound("unknown_tool", `There is no tool "${clip(name, 100)}" here.`, hint);
+}
+
+/** Output schemas are left out: they would triple the list, and the OpenAPI document has them. */
+export function describeTool({ name, summary, input, effect }: Operation): Tool {
+  return {
+    name,
+    description: summary,
+    inputSchema: jsonSchemaOf(input, "input") as Tool["inputSchema"],
+    annotations: { readOnlyHint: effect === "read", destructiveHint: effect === "destructive", openWorldHint: false },
+  };
+}
+
+function shrink(value: unknown, size: number): unknown {
+  if (typeof value === "string") return clip(value, Math.max(size * 20, 200));
+  if (Array.isArray(value)) return value.slice(0, size).map((item) => shrink(item, size));
+  if (value === null || typeof value !== "object") return value;
+  const entries = Object.entries(value).slice(0, Math.max(size, 40));
+  return Object.fromEntries(entries.map(([key, item]) => [key, shrink(item, size)]));
+}
+
+/** Some clients show the model only the text and others only the structure, so both hold everything. */
+export function toolResult(body: object, isError = false): CallToolResult {
+  let structuredContent = JSON.parse(JSON.stringify(body)) as Record<string, unknown>;
+  // Operations page their own results. This is the last resort for one whose single item is too large.
+  for (let size = 256; ; size = Math.floor(size / 2)) {
+    const result: CallToolResult = {
+      content: [{ type: "text", text: JSON.stringify(structuredContent) }],
+      structuredContent,
+      isError,
+    };
+    if (size === 0 || Buffer.byteLength(JSON.stringify(result)) < MAX_RESULT_BYTES) return result;
+    structuredContent = { ...(shrink(structuredContent, size) as object), truncated: true };
+  }
+}
+
+export function toolFailure(error: unknown): CallToolResult {
+  return toolResult({ error: toAppError(error) }, true);
+}

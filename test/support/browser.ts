@@ -1,0 +1,47 @@
+import { join } from "node:path";
+import axe from "axe-core";
+import { chromium } from "playwright-core";
+import { findChromium } from "./programs.ts";
+
+const STAY_ON_LOOPBACK = [
+  "--disable-quic",
+  "--no-proxy-server",
+  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE *.localhost, EXCLUDE 127.0.0.1",
+];
+
+/** A Chromium page that closes with the sandbox. `problems` collects console, CSP and script errors. */
+export async function openBrowser(box, contextOptions = {}) {
+  const env = { ...process.env, HOME: join(box.root, "browser") };
+  const browser = await chromium.launch({ executablePath: findChromium(), args: STAY_ON_LOOPBACK, env });
+  box.defer(() => browser.close());
+  const context = await browser.newContext({
+    viewport: { width: 1280, height: 800 },
+    locale: "en-GB",
+    ...contextOptions,
+  });
+  const page = await context.newPage();
+  const problems = [];
+  page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
+  page.on("pageerror", (error) => problems.push(error.message));
+  page.on("dialog", (dialog) => dialog.accept());
+  return { page, context, problems };
+}
+
+/** A paired dashboard, at `query` such as `?view=settings`. */
+export async function openDashboard(box, query = "", contextOptions = {}) {
+  const { url, pairingToken } = await box.controller();
+  const opened = await openBrowser(box, contextOptions);
+  await opened.page.goto(`${url}/${query}#token=${pairingToken}`);
+  await opened.page.locator("#main").waitFor();
+  return { ...opened, url };
+}
+
+export async function accessibilityViolations(page) {
+  await page.evaluate(axe.source);
+  const { violations } = await page.evaluate(() => globalThis.axe.run());
+  return violations.map(({ id, nodes }) => `${id}: ${nodes.map(({ html }) => html.slice(0, 120)).join(" | ")}`);
+}
+
+export function scrollsSideways(page) {
+  return page.evaluate(() => document.documentElement.scrollWidth > document.documentElement.clientWidth);
+}

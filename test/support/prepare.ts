@@ -1,0 +1,32 @@
+// Installs the system programs that the tests drive, and builds the binary that they run.
+import { spawnSync } from "node:child_process";
+import { join } from "node:path";
+import { compile, ROOT } from "../../src/build/compile.ts";
+import { findChromium } from "./programs.ts";
+
+/** Debian's package for each program. */
+const PACKAGES = { tmux: "tmux", ps: "procps", lsof: "lsof", zsh: "zsh", fish: "fish" };
+
+function run(...argv) {
+  const [program, ...args] = process.getuid() === 0 ? argv : ["sudo", ...argv];
+  const env = { ...process.env, DEBIAN_FRONTEND: "noninteractive" };
+  return spawnSync(program, args, { stdio: ["inherit", 2, 2], env }).status === 0;
+}
+
+export function installWithApt(packages) {
+  if (packages.length === 0) return;
+  console.error(`Installing ${packages.join(", ")}…`);
+  const isInstalled =
+    Bun.which("apt-get") &&
+    run("apt-get", "update", "-qq") &&
+    run("apt-get", "install", "-y", "-qq", "--no-install-recommends", ...packages);
+  if (!isInstalled) throw new Error(`Install these with your system's package manager: ${packages.join(", ")}`);
+}
+
+export async function prepare() {
+  const missing = Object.entries(PACKAGES).flatMap(([program, name]) => (Bun.which(program) ? [] : name));
+  installWithApt([...missing, ...(findChromium() ? [] : ["chromium", "fonts-inter"])]);
+  await compile({ outfile: join(ROOT, "dist/worktree-switcher") });
+}
+
+if (import.meta.main) await prepare();

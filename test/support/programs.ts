@@ -1,0 +1,16 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+
+export const ROOT = join(import.meta.dirname, "../..");
+export const BINARY = join(ROOT, "dist/worktree-switcher");
+
+export function findChromium() {
+  const onPath = ["chromium", "chromium-browser", "google-chrome"].map((name) => Bun.which(name));
+  const candidates = [process.env.CHROMIUM, ...onPath, "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"];
+  return candidates.find((path) => path && existsSync(path));
+}
+
+/** A program of this machine, or one that the project installs. */
+export function findProgram(name) {
+  return Bun.which(name, { PATH: `${join(ROOT, "node_modules/.bin")}:${process.env.PATH}` });
+}

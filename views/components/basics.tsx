@@ -1,0 +1,141 @@
+import { raw } from "hono/html";
+import type { Child } from "hono/jsx";
+import type { JSX } from "hono/jsx/jsx-runtime";
+import { Ellipsis } from "lucide-static";
+import type { Locale } from "../i18n/locale.ts";
+
+export type Html = JSX.Element;
+export type Tone = "neutral" | "good" | "warn" | "bad" | "accent";
+
+export interface Localized {
+  locale: Locale;
+}
+
+/** `svg` is an export of lucide-static, never a user's text. */
+export function Icon({ svg }: { svg: string }): Html {
+  return (
+    <span class="icon" aria-hidden="true">
+      {raw(svg)}
+    </span>
+  );
+}
+
+export function Badge({ tone = "neutral", children }: { tone?: Tone; children: Child }): Html {
+  return <span class={`badge ${tone}`}>{children}</span>;
+}
+
+/** A coloured dot and a word. */
+export function Status({ tone, busy, children }: { tone: Tone; busy?: boolean; children: Child }): Html {
+  return <span class={`status ${tone}${busy ? " busy" : ""}`}>{children}</span>;
+}
+
+export function Time({ locale, at }: Localized & { at: string }): Html {
+  return (
+    <time datetime={at} title={locale.dateTime(at)}>
+      {locale.relative(at)}
+    </time>
+  );
+}
+
+export function PageHeader({ title, meta, children }: { title: Child; meta?: Child; children?: Child }): Html {
+  return (
+    <header class="page-header">
+      <div class="page-title">
+        <h1>{title}</h1>
+        {meta && <div class="meta">{meta}</div>}
+      </div>
+      <div class="toolbar">{children}</div>
+    </header>
+  );
+}
+
+export function Section({
+  id,
+  title,
+  body,
+  children,
+}: {
+  id?: string;
+  title: string;
+  body?: string;
+  children: Child;
+}): Html {
+  return (
+    <section class="card section" id={id}>
+      <h2>{title}</h2>
+      {body && <p class="muted">{body}</p>}
+      {children}
+    </section>
+  );
+}
+
+/** Shown in place of a list with nothing in it. It teaches the next step. */
+export function Empty(props: { icon: string; title: string; body?: string; command?: string; children?: Child }): Html {
+  return (
+    <div class="card empty">
+      <Icon svg={props.icon} />
+      <h2>{props.title}</h2>
+      {props.body && <p class="muted">{props.body}</p>}
+      {props.command && <code class="command">{props.command}</code>}
+      {props.children}
+    </div>
+  );
+}
+
+export function Callout({ tone, children }: { tone: Tone; children: Child }): Html {
+  return <div class={`callout ${tone}`}>{children}</div>;
+}
+
+export function Field({ label, children }: { label: string; children: Child }): Html {
+  return (
+    // biome-ignore lint/a11y/noLabelWithoutControl: the control is the child
+    <label class="field">
+      <span>{label}</span>
+      {children}
+    </label>
+  );
+}
+
+/** With no `trigger` it is a "…" button. */
+export function Menu({ label, trigger, children }: { label: string; trigger?: Child; children: Child }): Html {
+  return (
+    <details class="menu">
+      <summary class={trigger ? "button" : "button quiet square"} aria-label={label}>
+        {trigger ?? <Icon svg={Ellipsis} />}
+      </summary>
+      <div class="menu-items">{children}</div>
+    </details>
+  );
+}
+
+export interface Tab {
+  label: string;
+  href: string;
+  current: boolean;
+}
+
+export function Tabs({ label, tabs }: { label: string; tabs: Tab[] }): Html {
+  return (
+    <nav class="tabs" aria-label={label}>
+      {tabs.map((tab) => (
+        <a href={tab.href} aria-current={tab.current ? "page" : undefined}>
+          {tab.label}
+        </a>
+      ))}
+    </nav>
+  );
+}
+
+export function Sparkline({ values, label }: { values: number[]; label: string }): Html {
+  const top = Math.max(...values, 1);
+  const points = values.map(
+    (value, index) =>
+      `${((60 * index) / Math.max(values.length - 1, 1)).toFixed(1)},${(17 - (15 * value) / top).toFixed(1)}`,
+  );
+  return (
+    <svg class="sparkline" viewBox="0 0 60 18" role="img" aria-label={label}>
+      <title>{label}</title>
+      <polyline points={points.join(" ")} />
+    </svg>
+  );
+}

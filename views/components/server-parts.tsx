@@ -1,0 +1,39 @@
+import { Bot, Lock } from "lucide-static";
+import type { ReservationView } from "../../src/features/reservations/index.ts";
+import type { ServerState } from "../../src/features/servers/index.ts";
+import { serverTexts } from "../i18n/servers.ts";
+import { Badge, type Html, Icon, type Localized, Status, type Tone } from "./basics.tsx";
+
+export const STATE_TONES: Record<ServerState, Tone> = {
+  running: "good",
+  starting: "warn",
+  failed: "bad",
+  sleeping: "neutral",
+  stopped: "neutral",
+};
+
+export function ServerStatus({ locale, state }: Localized & { state: ServerState }): Html {
+  return (
+    <Status tone={STATE_TONES[state]} busy={state === "starting"}>
+      {locale.texts(serverTexts).state[state]}
+    </Status>
+  );
+}
+
+export function ServerUrl({ url }: { url: string }): Html {
+  return (
+    <a class="url truncate" href={url} target="_blank" rel="noreferrer">
+      {url.replace(/^http:\/\//, "")}
+    </a>
+  );
+}
+
+export function Holder({ locale, reservation: { kind, holder } }: Localized & { reservation: ReservationView }): Html {
+  const t = locale.texts(serverTexts);
+  return (
+    <Badge tone="warn">
+      <Icon svg={kind === "lock" ? Lock : Bot} />
+      <span class="truncate">{kind === "lock" ? t.lockedByYou : t.claimedBy(holder)}</span>
+    </Badge>
+  );
+}

@@ -1,0 +1,192 @@
+import { RefreshCw, ScrollText, Trash2 } from "lucide-static";
+import type { OutputOf } from "../../src/core/operation.ts";
+import type { removeProject } from "../../src/features/projects/index.ts";
+import type * as servers from "../../src/features/servers/index.ts";
+import { Action, ActionForm } from "../components/actions.tsx";
+import { Empty, Field, type Html, Section, Status } from "../components/basics.tsx";
+import { LogView } from "../components/log.tsx";
+import { common } from "../i18n/common.ts";
+import { serverTexts } from "../i18n/servers.ts";
+import { projectLink } from "../links.ts";
+import type { ProjectProps } from "./project.tsx";
+
+export function Logs({ locale, project, log }: ProjectProps & { log: OutputOf<typeof servers.getRuntimeLogs> }): Html {
+  const t = locale.texts(serverTexts);
+  return (
+    <>
+      <div class="toolbar">
+        {project.servers.map(({ worktree, branch }) => (
+          <a
+            class={worktree === log.worktree ? "button" : "button quiet"}
+            href={projectLink(project.projectId, "logs", { worktree })}
+            aria-current={worktree === log.worktree ? "true" : undefined}
+          >
+            <span class="truncate">{branch}</span>
+          </a>
+        ))}
+      </div>
+      {log.lines.length > 0 ? (
+        <LogView id="server-log" label={t.logs} lines={log.lines} />
+      ) : (
+        <Empty icon={ScrollText} title={log.branch} body={t.noOutput} />
+      )}
+    </>
+  );
+}
+
+type DiskRow = OutputOf<typeof servers.getStorage>["worktrees"][number];
+
+const DISK_TONES = ["accent", "warn", "good"] as const;
+
+function sizesOf({ use }: DiskRow): number[] {
+  return use ? [use.dependencyBytes, use.cacheBytes, use.otherBytes] : [];
+}
+
+function sum(sizes: number[]): number {
+  return sizes.reduce((total, size) => total + size, 0);
+}
+
+export function Disk({ locale, project: { projectId }, rows }: ProjectProps & { rows: DiskRow[] }): Html {
+  const t = locale.texts(serverTexts);
+  const titles = [t.dependencies, t.caches, t.rest];
+  const largest = Math.max(...rows.map((row) => sum(sizesOf(row))), 1);
+  const percent = (bytes: number): string => `${((100 * bytes) / largest).toFixed(2)}%`;
+  return (
+    <>
+      <div class="toolbar">
+        <Action<typeof servers.getStorage>
+          operation="get_storage"
+          input={{ projectId, refresh: true, wait: true }}
+          icon={RefreshCw}
+        >
+          {t.measureAgain}
+        </Action>
+      </div>
+      <table class="card table">
+        <thead>
+          <tr>
+            <th class="wide">{t.worktree}</th>
+            {DISK_TONES.map((tone, index) => (
+              <th class="number">
+                <Status tone={tone}>{titles[index]}</Status>
+              </th>
+            ))}
+            <th class="actions">
+              <span class="visually-hidden">{t.actions}</span>
+            </th>
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map((row) => (
+            <tr>
+              <td>
+                <div class="row">
+                  <span class="name truncate">{row.branch}</span>
+                  <span class="muted">{row.measuring ? t.measuring : row.use && locale.bytes(sum(sizesOf(row)))}</span>
+                </div>
+                <svg class="disk-bar" aria-hidden="true">
+                  {sizesOf(row).map((size, index, sizes) => (
+                    <rect
+                      class={DISK_TONES[index]}
+                      x={percent(sum(sizes.slice(0, index)))}
+                      width={percent(size)}
+                      height="6"
+                    />
+                  ))}
+                </svg>
+              </td>
+              {titles.map((title, index) => (
+                <td class="number" data-label={title}>
+                  {row.use && locale.bytes(sizesOf(row)[index] ?? 0)}
+                </td>
+              ))}
+              <td class="actions">
+                {row.hasNextCache && (
+                  <div class="row">
+                    <Action<typeof servers.deleteNextCache>
+                      operation="delete_next_cache"
+                      input={{ projectId, worktreePath: row.worktree, confirm: true }}
+                      confirm={t.deleteNextConfirm(row.branch)}
+                      icon={Trash2}
+                    >
+                      {t.deleteNext}
+                    </Action>
+                  </div>
+                )}
+              </td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </>
+  );
+}
+
+export function ProjectSettings({ locale, project, profiles }: ProjectProps & { profiles: string[] }): Html {
+  const t = locale.texts(serverTexts);
+  const { projectId, name, https } = project;
+  const isRunning = project.servers.some(({ state }) => state === "running" || state === "starting");
+  return (
+    <>
+      <Section title={t.profile} body={t.profileBody}>
+        <ActionForm<typeof servers.selectServerProfile>
+          id="select-profile"
+          operation="select_server_profile"
+          input={{ projectId }}
+          done={t.saved}
+        >
+          <Field label={t.profile}>
+            <select name="name">
+              <option value="">{t.noProfile}</option>
+              {profiles.map((profile) => (
+                <option value={profile} selected={profile === project.profile}>
+                  {profile}
+                </option>
+              ))}
+            </select>
+          </Field>
+          <button type="submit" class="button">
+            {locale.texts(common).save}
+          </button>
+        </ActionForm>
+      </Section>
+      <Section title={t.https} body={t.httpsBody}>
+        <Status tone={https === "off" ? "neutral" : "good"}>{t.httpsState[https]}</Status>
+        <ActionForm<typeof servers.setProjectHttps>
+          id={`https-${https}`}
+          operation="set_project_https"
+          input={{ projectId, enabled: https === "off" }}
+          done={t.saved}
+        >
+          {https === "off" && (
+            <>
+              <Field label={t.certFile}>
+                <input name="certFile" />
+              </Field>
+              <Field label={t.keyFile}>
+                <input name="keyFile" />
+              </Field>
+            </>
+          )}
+          <button type="submit" class="button" disabled={isRunning}>
+            {https === "off" ? t.httpsOn : t.httpsOff}
+          </button>
+        </ActionForm>
+      </Section>
+      <Section title={t.removeProject} body={t.removeBody}>
+        <div>
+          <Action<typeof removeProject>
+            operation="remove_project"
+            input={{ projectId }}
+            confirm={t.removeConfirm(name)}
+            next="/"
+            look="danger"
+            icon={Trash2}
+          >
+            {t.removeProject}
+          </Action>
+        </div>
+      </Section>
+    </>
+  );
+}

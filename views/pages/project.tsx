@@ -1,0 +1,170 @@
+import type { Child } from "hono/jsx";
+import { Lock, LockOpen, Power, RefreshCw, RotateCw, Shield, ShieldCheck } from "lucide-static";
+import type { ReservationView, unlockProject } from "../../src/features/reservations/index.ts";
+import type {
+  downProject,
+  lockProject,
+  ProjectStatus,
+  restartProject,
+  ServerView,
+} from "../../src/features/servers/index.ts";
+import { Action, ActionForm } from "../components/actions.tsx";
+import {
+  Badge,
+  Callout,
+  Field,
+  type Html,
+  Icon,
+  type Localized,
+  Menu,
+  PageHeader,
+  Status,
+  type Tab,
+  Tabs,
+} from "../components/basics.tsx";
+import { Holder, ServerStatus, ServerUrl } from "../components/server-parts.tsx";
+import { common } from "../i18n/common.ts";
+import { serverTexts } from "../i18n/servers.ts";
+import { projectLink } from "../links.ts";
+
+export interface ProjectProps extends Localized {
+  project: ProjectStatus;
+}
+
+function Reserved({ locale, project, reservation }: ProjectProps & { reservation: ReservationView }): Html {
+  const t = locale.texts(serverTexts);
+  const { kind, holder, reason, expiresAt } = reservation;
+  const force = kind === "claim";
+  return (
+    <Callout tone="warn">
+      <div class="row wrap">
+        <Holder locale={locale} reservation={reservation} />
+        {reason && <span>{reason}</span>}
+        {expiresAt && (
+          <span class="muted" title={locale.dateTime(expiresAt)}>
+            {t.ends(locale.relative(expiresAt))}
+          </span>
+        )}
+      </div>
+      <Action<typeof unlockProject>
+        operation="unlock_project"
+        input={{ projectId: project.projectId, force }}
+        done={t.released}
+        confirm={force ? t.forceConfirm(holder) : undefined}
+        icon={LockOpen}
+      >
+        {force ? t.forceRelease : t.unlock}
+      </Action>
+    </Callout>
+  );
+}
+
+function Trouble({ locale, project, server }: ProjectProps & { server: ServerView }): Html {
+  const t = locale.texts(serverTexts);
+  const { failure, branch, worktree } = server;
+  return (
+    <Callout tone={failure ? "bad" : "warn"}>
+      {failure ? (
+        <div class="failure">
+          <strong lang="en">{failure.message}</strong>
+          {failure.log.length > 0 && <pre>{failure.log.slice(-5).join("\n")}</pre>}
+          {failure.restartAt ? (
+            <p class="muted">{t.restartsAt(locale.relative(failure.restartAt))}</p>
+          ) : (
+            <p class="muted" lang="en">
+              {failure.hint}
+            </p>
+          )}
+        </div>
+      ) : (
+        <span>{t.restartNeeded(branch)}</span>
+      )}
+      <Action<typeof restartProject>
+        operation="restart_project"
+        input={{ projectId: project.projectId, worktreePath: worktree }}
+        done={t.started(branch)}
+        icon={RotateCw}
+      >
+        {t.restart}
+      </Action>
+    </Callout>
+  );
+}
+
+export function ProjectPage({
+  locale,
+  project,
+  tabs,
+  children,
+}: ProjectProps & { tabs: Tab[]; children: Child }): Html {
+  const t = locale.texts(serverTexts);
+  const { projectId, name, reservation } = project;
+  const meta = (
+    <>
+      {project.up ? <ServerStatus locale={locale} state={project.state} /> : <Status tone="neutral">{t.down}</Status>}
+      <ServerUrl url={project.url} />
+      {project.mode === "direct" && <Badge>{t.directMode}</Badge>}
+      {project.profile && (
+        <Badge>
+          {t.profile}: {project.profile}
+        </Badge>
+      )}
+    </>
+  );
+  return (
+    <>
+      <PageHeader title={name} meta={meta}>
+        <button type="button" class="button quiet" data-refresh="">
+          <Icon svg={RefreshCw} />
+          {t.refresh}
+        </button>
+        <a
+          class="button quiet square"
+          href={projectLink(projectId, "settings")}
+          aria-label={`${t.https}: ${t.httpsState[project.https]}`}
+          title={`${t.https}: ${t.httpsState[project.https]}`}
+        >
+          <Icon svg={project.https === "off" ? Shield : ShieldCheck} />
+        </a>
+        {project.up && (
+          <Action<typeof downProject> operation="down" input={{ projectId }} done={t.isDown(name)} icon={Power}>
+            {t.takeDown}
+          </Action>
+        )}
+        {project.activeWorktree && !reservation && (
+          <Menu
+            label={t.lock}
+            trigger={
+              <>
+                <Icon svg={Lock} />
+                {t.lock}
+              </>
+            }
+          >
+            <ActionForm<typeof lockProject> id="lock" operation="lock_project" input={{ projectId }} done={t.locked}>
+              <Field label={t.lockReason}>
+                <input name="reason" maxlength={300} />
+              </Field>
+              <button type="submit" class="button primary">
+                {t.lock}
+              </button>
+            </ActionForm>
+          </Menu>
+        )}
+      </PageHeader>
+      <Tabs label={locale.texts(common).sections} tabs={tabs} />
+      <div id="project-notices" class="stack notices">
+        {project.problem && <Callout tone="bad">{project.problem}</Callout>}
+        {reservation && <Reserved locale={locale} project={project} reservation={reservation} />}
+        {project.servers
+          .filter(({ failure, restartNeeded }) => failure || restartNeeded)
+          .map((server) => (
+            <Trouble locale={locale} project={project} server={server} />
+          ))}
+      </div>
+      <div id="project-tab" class="stack">
+        {children}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,129 @@
+import type { OutputOf } from "../../src/core/operation.ts";
+import type { listAudit } from "../../src/features/activity/index.ts";
+import type * as servers from "../../src/features/servers/index.ts";
+import { Action, ActionForm } from "../components/actions.tsx";
+import { Badge, Field, type Html, type Localized, Section, Time } from "../components/basics.tsx";
+import { common } from "../i18n/common.ts";
+import { serverTexts } from "../i18n/servers.ts";
+
+export function ServerLimits({
+  locale,
+  capacity,
+}: Localized & { capacity: OutputOf<typeof servers.getServerCapacity> }): Html {
+  const t = locale.texts(serverTexts);
+  return (
+    <Section id="server-limits" title={t.limits} body={t.limitsBody}>
+      <ActionForm<typeof servers.setServerCapacity> operation="set_server_capacity" done={t.saved}>
+        <Field label={t.maxServers}>
+          <input name="maxServers" type="number" min={1} max={64} value={capacity.maxServers} required />
+        </Field>
+        <Field label={t.sleepAfter}>
+          <input name="sleepAfterSeconds" type="number" min={0} value={capacity.sleepAfterSeconds} required />
+        </Field>
+        <button type="submit" class="button">
+          {locale.texts(common).save}
+        </button>
+      </ActionForm>
+      <div class="row wrap muted">
+        {t.slotsUsed(capacity.running.length, capacity.maxServers)}
+        {capacity.running.map(({ project, branch, hold }) => (
+          <Badge tone={hold ? "accent" : "neutral"}>
+            <span class="truncate">
+              {project} · {branch}
+            </span>
+          </Badge>
+        ))}
+      </div>
+    </Section>
+  );
+}
+
+export function ServerProfiles({
+  locale,
+  profiles,
+}: Localized & Pick<OutputOf<typeof servers.listServerProfiles>, "profiles">): Html {
+  const t = { ...locale.texts(common), ...locale.texts(serverTexts) };
+  return (
+    <Section id="server-profiles" title={t.profiles} body={t.profilesBody}>
+      {profiles.map(({ name, variables, projects }) => (
+        <div class="profile" id={`profile-${encodeURIComponent(name)}`}>
+          <div class="row wrap">
+            <span class="name">{name}</span>
+            {projects.length > 0 && <span class="muted">{t.usedBy(projects.join(", "))}</span>}
+          </div>
+          <ActionForm<typeof servers.saveServerProfile> operation="save_server_profile" input={{ name }} done={t.saved}>
+            <Field label={t.variables}>
+              <textarea name="variables" class="mono" rows={3}>
+                {Object.entries(variables)
+                  .map((pair) => pair.join("="))
+                  .join("\n")}
+              </textarea>
+            </Field>
+            <button type="submit" class="button">
+              {t.save}
+            </button>
+            <Action<typeof servers.deleteServerProfile>
+              operation="delete_server_profile"
+              input={{ name }}
+              confirm={t.deleteProfileConfirm(name)}
+              look="danger"
+            >
+              {t.delete}
+            </Action>
+          </ActionForm>
+        </div>
+      ))}
+      <div class="profile" id="new-profile">
+        <span class="name">{t.newProfile}</span>
+        <ActionForm<typeof servers.saveServerProfile> operation="save_server_profile" done={t.saved} reset>
+          <Field label={t.name}>
+            <input name="name" maxlength={60} required />
+          </Field>
+          <Field label={t.variables}>
+            <textarea name="variables" class="mono" rows={3} />
+          </Field>
+          <button type="submit" class="button">
+            {t.save}
+          </button>
+        </ActionForm>
+      </div>
+    </Section>
+  );
+}
+
+export function AuditLog({ locale, entries }: Localized & OutputOf<typeof listAudit>): Html {
+  const t = locale.texts(serverTexts);
+  return (
+    <table class="card table">
+      <thead>
+        <tr>
+          <th>{t.when}</th>
+          <th>{t.who}</th>
+          <th class="wide">{t.what}</th>
+          <th>{t.outcome}</th>
+        </tr>
+      </thead>
+      <tbody lang="en">
+        {entries.map(({ id, at, actor, action, subject, outcome }) => (
+          <tr id={`audit-${id}`}>
+            <td class="muted" lang={locale.language}>
+              <Time locale={locale} at={at} />
+            </td>
+            <td>
+              <span class="truncate">{actor}</span>
+            </td>
+            <td>
+              <code>{action}</code>
+              <small class="muted truncate" title={subject}>
+                {subject}
+              </small>
+            </td>
+            <td>
+              <Badge tone={outcome === "ok" ? "good" : "bad"}>{outcome}</Badge>
+            </td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
