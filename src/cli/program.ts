@@ -1,14 +1,19 @@
 import { Command } from "commander";
 import { VERSION } from "../system/version.ts";
 import { group } from "./command.ts";
+import { addAgentCommands } from "./commands/agent.ts";
 import { addApiCommands } from "./commands/api.ts";
+import { addContextCommands } from "./commands/context.ts";
 import { addControllerCommands } from "./commands/controller.ts";
 import { addHousekeepingCommands } from "./commands/housekeeping.ts";
+import { addKnowledgeCommands } from "./commands/knowledge.ts";
 import { addMcpCommands } from "./commands/mcp.ts";
 import { addProfileCommands } from "./commands/profile.ts";
 import { addProjectCommands } from "./commands/project.ts";
 import { addReservationCommands } from "./commands/reservation.ts";
 import { addServerCommands } from "./commands/server.ts";
+import { addSetupCommands } from "./commands/setup.ts";
+import { addTestCommands } from "./commands/test.ts";
 import { addUpCommands } from "./commands/up.ts";
 import { addWorktreeCommands } from "./commands/wt.ts";
 
@@ -33,11 +38,18 @@ export function createProgram(): Command {
 
   program.commandsGroup("Work:");
   const wt = group(program, "wt", "A task's life in a worktree", "wt list");
-  addWorktreeCommands(wt);
+  addWorktreeCommands(program, wt);
+  addTestCommands(program);
+  addAgentCommands(program, wt);
+
+  program.commandsGroup("Memory:");
+  addContextCommands(program);
+  addKnowledgeCommands(program);
 
   program.commandsGroup("Set-up:");
   addControllerCommands(program);
   addMcpCommands(program);
+  addSetupCommands(program);
   addApiCommands(program);
   return program;
 }

@@ -60,7 +60,7 @@ const audit: SettingsTab = {
 };
 
 const projectTabs = [board, ...MODULES.flatMap((module) => module.projectTabs ?? [])];
-const settingsTabs = [...MODULES.toReversed().flatMap((module) => module.settingsTabs ?? []), audit];
+const settingsTabs = [...MODULES.flatMap((module) => module.settingsTabs ?? []), audit];
 
 const PAGES: Page[] = [
   {

@@ -1,8 +1,14 @@
 import { coreFeature } from "../core/core-feature.ts";
 import type { Feature } from "../core/feature.ts";
 import { activityFeature } from "./activity/feature.ts";
+import { agentsFeature } from "./agents/feature.ts";
+import { contextFeature } from "./context/feature.ts";
+import { identityFeature } from "./identity/feature.ts";
+import { knowledgeFeature } from "./knowledge/feature.ts";
+import { maintenanceFeature } from "./maintenance/feature.ts";
 import { projectsFeature } from "./projects/feature.ts";
 import { reservationsFeature } from "./reservations/feature.ts";
+import { runsFeature } from "./runs/feature.ts";
 import { serversFeature } from "./servers/feature.ts";
 import { worktreesFeature } from "./worktrees/feature.ts";
 
@@ -12,6 +18,12 @@ export const FEATURES: Feature[] = [
   projectsFeature,
   reservationsFeature,
   serversFeature,
+  runsFeature,
   worktreesFeature,
+  identityFeature,
+  knowledgeFeature,
+  contextFeature,
+  agentsFeature,
+  maintenanceFeature,
   activityFeature,
 ];

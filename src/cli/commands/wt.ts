@@ -47,7 +47,7 @@ const COLUMNS: Column<WorktreeRow>[] = [
   },
 ];
 
-export function addWorktreeCommands(wt: Command): void {
+export function addWorktreeCommands(_program: Command, wt: Command): void {
   withProject(command(wt, "list", "List every worktree of the repository", "wt list --json")).action(
     async ({ project }: ProjectOption) => {
       const { worktrees } = await call<typeof listWorktrees>("list_worktrees", { projectId: project });

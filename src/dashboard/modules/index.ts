@@ -1,5 +1,19 @@
 import type { DashboardModule } from "../module.ts";
+import { agentsModule } from "./agents.tsx";
+import { contextModule } from "./context.tsx";
+import { knowledgeModule } from "./knowledge.tsx";
+import { runsModule } from "./runs.tsx";
 import { serversModule } from "./servers.tsx";
+import { setupModule } from "./setup.tsx";
+import { worktreesModule } from "./worktrees.tsx";
 
 /** In the order of a project's tabs. */
-export const MODULES: DashboardModule[] = [serversModule];
+export const MODULES: DashboardModule[] = [
+  runsModule,
+  worktreesModule,
+  agentsModule,
+  contextModule,
+  serversModule,
+  knowledgeModule,
+  setupModule,
+];

@@ -1,0 +1,3 @@
+import type { DashboardModule } from "../module.ts";
+
+export const setupModule: DashboardModule = {};
