@@ -1,0 +1,81 @@
+import type { Command } from "commander";
+import { createProgram } from "../cli/program.ts";
+import type { Operation } from "../core/operation.ts";
+import { type JsonSchema, jsonSchemaOf } from "../core/schemas.ts";
+import { FEATURES } from "../features/index.ts";
+import { CONFIG_FILE, repositoryConfig } from "../features/projects/index.ts";
+
+const NOTICE = "Written by `npm run generate` from the code. A test fails when it is out of date.";
+
+/** Escapes what Markdown would take for a tag or a table's edge. Code spans already show tags as text. */
+function prose(text: string): string {
+  return text.replace(/`[^`]*`|</g, (match) => (match === "<" ? "&lt;" : match)).replaceAll("|", "\\|");
+}
+
+/** Every command that help shows, with the words that lead to it. */
+export function visibleCommands(parent: Command = createProgram(), path: string[] = []): [string, Command][] {
+  return parent
+    .createHelp()
+    .visibleCommands(parent)
+    .filter((command) => command.name() !== "help")
+    .flatMap((command): [string, Command][] => {
+      const words = [...path, command.name()];
+      return [[words.join(" "), command], ...visibleCommands(command, words)];
+    });
+}
+
+function commandReference(): string {
+  const sections = visibleCommands().map(([words, command]) => {
+    const operands = command.registeredArguments.map((operand) => {
+      const name = `${operand.name()}${operand.variadic ? "..." : ""}`;
+      return operand.required ? `<${name}>` : `[${name}]`;
+    });
+    const options = command.options
+      .filter(({ hidden, flags }) => !hidden && flags !== "--json")
+      .map((option) => `- \`${option.flags}\`: ${prose(command.createHelp().optionDescription(option))}`);
+    const heading = `${words.includes(" ") ? "###" : "##"} \`wts ${[words, ...operands].join(" ")}\``;
+    return [heading, `${prose(command.description())}.`, options.join("\n")].filter(Boolean).join("\n\n");
+  });
+  const rules =
+    "Commands exit 0 on success, 1 on failure and 2 on bad usage, and prompt only in a terminal. With `--json` they " +
+    'print one document, and a failure is `{"error":{"code","message","hint"}}`. Each `--help` has an example.';
+  return `${["# Commands", NOTICE, rules, ...sections].join("\n\n")}\n`;
+}
+
+function operationRow({ name, summary, input, effect, permission }: Operation): string {
+  const { properties = {}, required = [] } = jsonSchemaOf(input, "input");
+  const fields = Object.keys(properties).map((field) => `\`${field}${required.includes(field) ? "" : "?"}\``);
+  return `| \`${name}\` | ${prose(summary)} | ${fields.join(" ")} | ${effect} | ${permission} |`;
+}
+
+function operationReference(): string {
+  const operations = FEATURES.flatMap((feature) => feature.operations);
+  const section = (title: string, belongs: (operation: Operation) => boolean): string =>
+    [
+      `## ${title}\n`,
+      "| Name | Does | Input | Effect | Least role |\n|---|---|---|---|---|",
+      ...operations.filter(belongs).map(operationRow),
+    ].join("\n");
+  return `${[
+    "# Tools and operations",
+    NOTICE,
+    "Each is also `POST /api/NAME` and `wts api NAME`. `GET /api/openapi.json` has the full schemas. `?` marks an optional field.",
+    section("MCP tools", ({ toolset, listedFor }) => toolset === "default" && !listedFor),
+    section("MCP tools that need a credential", ({ toolset, listedFor }) => toolset === "default" && !!listedFor),
+    section("The admin toolset", ({ toolset }) => toolset === "admin"),
+    section("Not offered over MCP", ({ toolset }) => !toolset),
+  ].join("\n\n")}\n`;
+}
+
+function configSchema(): JsonSchema {
+  const $schema = "https://json-schema.org/draft/2020-12/schema";
+  return { $schema, title: CONFIG_FILE, ...jsonSchemaOf(repositoryConfig, "input") };
+}
+
+export function generatedDocs(): Record<string, string> {
+  return {
+    "docs/commands.md": commandReference(),
+    "docs/operations.md": operationReference(),
+    "docs/worktree-switcher.schema.json": `${JSON.stringify(configSchema(), null, 2)}\n`,
+  };
+}
