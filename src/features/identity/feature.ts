@@ -1,3 +1,43 @@
 import type { Feature } from "../../core/feature.ts";
+import { authenticators } from "../../core/slots.ts";
+import { authenticate } from "./access.ts";
+import * as admin from "./admin-operations.ts";
+import { AgentPrincipals } from "./agents.ts";
+import { migrations } from "./migrations/index.ts";
+import { assertModeFitsExposure } from "./mode.ts";
+import * as owner from "./owner-operations.ts";
+import { KnowledgeProjects } from "./projects.ts";
+import { Tokens } from "./tokens.ts";
 
-export const identityFeature: Feature = { operations: [] };
+/** Who may use knowledge: the owner, agents, their tokens, and grants on knowledge projects. */
+export const identityFeature: Feature = {
+  operations: [
+    owner.getIdentity,
+    owner.setUpIdentity,
+    owner.bootstrapOwner,
+    owner.renewOwner,
+    owner.recoverOwner,
+    owner.getAuthMode,
+    owner.setAuthMode,
+    admin.createKnowledgeProject,
+    admin.linkKnowledgeProject,
+    admin.listKnowledgeProjects,
+    admin.createAgentPrincipal,
+    admin.listAgentPrincipals,
+    admin.revokeAgentPrincipal,
+    admin.issueAgentToken,
+    admin.listIdentityTokens,
+    admin.revokeIdentityToken,
+    admin.grantKnowledge,
+    admin.revokeKnowledge,
+    admin.listKnowledgeGrants,
+  ],
+  migrations,
+  contributions: [authenticators.provide(authenticate)],
+  async open(app) {
+    await app.use(Tokens).load();
+    await app.use(AgentPrincipals).load();
+    await app.use(KnowledgeProjects).load();
+  },
+  start: assertModeFitsExposure,
+};

@@ -1,0 +1,157 @@
+import type { App } from "../../core/app.ts";
+import { type Caller, PERSON } from "../../core/caller.ts";
+import { type AppError, forbidden, unauthorized } from "../../core/errors.ts";
+import { type Authenticator, authenticators } from "../../core/slots.ts";
+import { shellWord } from "../../system/text.ts";
+import { AgentPrincipals, isActive } from "./agents.ts";
+import { authMode } from "./mode.ts";
+import { KnowledgeProjects } from "./projects.ts";
+import { type KnowledgeProject, OWNER_ID, PERMISSIONS, type Permission, type Token } from "./tables.ts";
+import { stateOf, Tokens } from "./tokens.ts";
+
+export interface Principal {
+  id: string;
+  kind: "owner" | "agent";
+  name: string;
+}
+
+/** Who a caller is to knowledge. It is worked out afresh for each call and event, so a revocation holds at once. */
+export interface Access {
+  principal: Principal;
+  /** Grants do not limit it: open mode, or the one token of token mode. */
+  unlimited: boolean;
+  /** The owner in person. An agent that was handed the owner's token is not. */
+  decides: boolean;
+  token?: Token;
+  /** A spawned agent's repository. */
+  repository?: string | null;
+}
+
+type Holder = Pick<Access, "principal" | "token" | "repository">;
+
+export const OWNER: Principal = { id: OWNER_ID, kind: "owner", name: "Owner" };
+
+const SPAWNED_AGENT_PERMISSIONS: Permission[] = ["knowledge:read", "knowledge:write"];
+const BEARER_PREFIX = "identity-token:";
+
+function agentHolder(app: App, id: string | undefined): Holder | undefined {
+  const agent = app.use(AgentPrincipals).withId(id ?? "");
+  if (!agent || !isActive(agent)) return undefined;
+  return { principal: { id: agent.id, kind: "agent", name: agent.name }, repository: agent.repository };
+}
+
+function holderOf(app: App, token: Token | undefined): Holder | undefined {
+  if (!token || stateOf(token) !== "active") return undefined;
+  if (token.kind === "shared" && authMode(app) !== "token") return undefined;
+  const holder = token.kind === "agent" ? agentHolder(app, token.principalId) : { principal: OWNER };
+  return holder && { ...holder, token };
+}
+
+/** The second credential is the more deliberate choice, so a wrong one never falls back to the bearer token. */
+function presentedBy(app: App, { credential, id }: Caller): Holder | undefined {
+  const tokens = app.use(Tokens);
+  if (credential) return holderOf(app, tokens.withSecret(credential.trim()));
+  if (id.startsWith(BEARER_PREFIX)) return holderOf(app, tokens.withId(id.slice(BEARER_PREFIX.length)));
+  return agentHolder(app, app.use(AgentPrincipals).spawnedAs(id)?.id);
+}
+
+export function accessOf(app: App, caller: Caller): Access | undefined {
+  const isOpen = authMode(app) === "open";
+  const unproven: Principal = caller.role === "person" ? OWNER : { id: caller.id, kind: "agent", name: caller.name };
+  const holder = presentedBy(app, caller) ?? (isOpen ? { principal: unproven } : undefined);
+  if (!holder) return undefined;
+  const unlimited = isOpen || holder.token?.kind === "shared";
+  return { ...holder, unlimited, decides: holder.principal.kind === "owner" && caller.role !== "agent" };
+}
+
+function noAccess(app: App, { credential }: Caller, variable: string): AppError {
+  if (credential) {
+    const hint = "The owner can issue another. A lost owner session: `wts stop`, then `wts identity recover-owner`.";
+    return unauthorized("invalid_credential", "This knowledge token is unknown, expired or revoked.", hint);
+  }
+  const message = "This needs a knowledge credential: the pairing token and the shared MCP token give none.";
+  const isSetUp = app.use(Tokens).list().length > 0;
+  const hint = isSetUp ? `Put your token in ${variable}.` : "Run `wts identity setup`.";
+  return unauthorized("credential_required", message, hint);
+}
+
+export function requireAccess(app: App, caller: Caller): Access {
+  const access = accessOf(app, caller);
+  if (access) return access;
+  throw noAccess(app, caller, "WORKTREE_SWITCHER_KNOWLEDGE_TOKEN or WORKTREE_SWITCHER_OWNER_TOKEN");
+}
+
+export function requireOwner(app: App, caller: Caller): Access {
+  const access = accessOf(app, caller);
+  if (!access) throw noAccess(app, caller, "WORKTREE_SWITCHER_OWNER_TOKEN");
+  if (access.decides) return access;
+  const hint = "Ask the user to do it, with their owner session, from their own terminal or the dashboard.";
+  throw forbidden("owner_required", "Only the owner may do this, and an agent never acts as the owner.", hint);
+}
+
+export function permissionsIn(app: App, access: Access, project: KnowledgeProject): Permission[] {
+  const isItsRepository = project.repository !== null && project.repository === access.repository;
+  const granted = access.unlimited
+    ? PERMISSIONS
+    : (app.use(KnowledgeProjects).granted(access.principal.id, project.id) ??
+      (isItsRepository ? SPAWNED_AGENT_PERMISSIONS : []));
+  return granted.filter((permission) => permission !== "knowledge:approve" || access.decides);
+}
+
+export interface GrantedProject extends KnowledgeProject {
+  permissions: Permission[];
+}
+
+export function grantedProjects(app: App, access: Access): GrantedProject[] {
+  return app
+    .use(KnowledgeProjects)
+    .list()
+    .map((project) => ({ ...project, permissions: permissionsIn(app, access, project) }))
+    .filter(({ permissions }) => permissions.length > 0);
+}
+
+export function mayRead(app: App, caller: Caller, project: KnowledgeProject): boolean {
+  const access = accessOf(app, caller);
+  return access !== undefined && permissionsIn(app, access, project).includes("knowledge:read");
+}
+
+export interface Permit {
+  principal: Principal;
+  project: KnowledgeProject;
+}
+
+/** To anyone but the owner, a project that does not exist looks like one that they may not see. */
+export function requirePermit(app: App, caller: Caller, projectId: string, needed: Permission[]): Permit {
+  const access = needed.includes("knowledge:approve") ? requireOwner(app, caller) : requireAccess(app, caller);
+  const { principal } = access;
+  const projects = app.use(KnowledgeProjects);
+  const project = access.decides || access.unlimited ? projects.get(projectId) : projects.find(projectId);
+  const held = project ? permissionsIn(app, access, project) : [];
+  const missing = needed.filter((permission) => !held.includes(permission));
+  if (project && missing.length === 0) return { principal, project };
+  const options = `--principal-id ${principal.id} --project-id ${shellWord(projectId)}`;
+  throw forbidden(
+    "knowledge_forbidden",
+    `${principal.name} lacks ${missing.join(" and ")} on knowledge project ${projectId}.`,
+    `The owner can run \`wts identity grant-knowledge ${options} --permissions ${[...held, ...missing].join(",")}\`.`,
+  );
+}
+
+/** A scoped token opens knowledge and nothing else. The one token, or none in open mode, opens everything. */
+export const authenticate: Authenticator = async (secret, listener, app) => {
+  const role = listener === "mcp" ? "agent" : "person";
+  const name = listener === "mcp" ? "an MCP client" : PERSON.name;
+  const holder = secret ? holderOf(app, app.use(Tokens).withSecret(secret)) : undefined;
+  if (holder?.token) {
+    const id = BEARER_PREFIX + holder.token.id;
+    if (holder.token.kind === "shared") return { role, id, name, shared: role === "agent" };
+    return { role: "guest", id, name: holder.principal.name };
+  }
+  if (authMode(app) !== "open") return undefined;
+  // A spawned agent keeps its name. Any other token, such as a browser's from before a restart, counts as none.
+  for (const other of app.contributions(authenticators)) {
+    const identity = other === authenticate ? undefined : await other(secret, listener, app);
+    if (identity) return identity;
+  }
+  return role === "person" ? PERSON : { role, id: "mcp", name, shared: true };
+};

@@ -1,0 +1,6 @@
+import type { App } from "../../core/app.ts";
+
+/** Makes open dashboards ask again what they may see. It is not the `knowledge` topic, which only readers get. */
+export function announceAccessChange(app: App): void {
+  app.events.publish({ topic: "knowledge-access", audience: ({ role }) => role === "person" });
+}
