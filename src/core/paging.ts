@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Caller } from "./caller.ts";
 
 /** An MCP result carries its JSON twice, once escaped as text, and stays under 20 KB. */
-export const MCP_PAGE_BYTES = 7_000;
+export const MCP_PAGE_BYTES = 6_000;
 
 export const pageInput = {
   offset: z.int().min(0).max(1_000_000).default(0),

@@ -10,6 +10,7 @@ export interface LogQuery {
   /** When reading the end, leave out what came before this cursor. */
   notBefore?: number;
   maxLines?: number;
+  /** Counted as JSON. */
   maxBytes?: number;
   colour?: boolean;
 }
@@ -100,17 +101,21 @@ export class Log {
     const following = after !== undefined && after <= this.cursor;
     const from = Math.max((following ? after : notBefore) - this.start, 0);
     const window = this.buffer.subarray(from, this.length);
-    const spans = following ? firstLines(window, maxLines, maxBytes) : lastLines(window, maxLines, maxBytes);
     const clean = colour ? colouredText : plainText;
-    return {
-      lines: spans.map(([first, end]) => {
-        const text = window.toString("utf8", first, Math.min(end, first + 4 * MAX_LINE_LENGTH)).trimEnd();
-        // A carriage return redraws the line: only its last state is worth showing.
-        return clean(clip(text.slice(text.lastIndexOf("\r") + 1), MAX_LINE_LENGTH));
-      }),
-      cursor: following ? this.start + from + (spans.at(-1)?.[1] ?? 0) : this.cursor,
-      skipped: following && after < this.start,
-    };
+    const lines: string[] = [];
+    let bytes = 0;
+    let readTo = 0;
+    for (const [first, end] of following ? linesForwards(window) : linesBackwards(window)) {
+      const text = window.toString("utf8", first, Math.min(end, first + 4 * MAX_LINE_LENGTH)).trimEnd();
+      // A carriage return redraws the line: only its last state is worth showing.
+      const line = clean(clip(text.slice(text.lastIndexOf("\r") + 1), MAX_LINE_LENGTH));
+      bytes += Buffer.byteLength(JSON.stringify(line)) + 1;
+      if (lines.length >= maxLines || (lines.length > 0 && bytes > maxBytes)) break;
+      lines.push(line);
+      readTo = end;
+    }
+    if (!following) return { lines: lines.reverse(), cursor: this.cursor, skipped: false };
+    return { lines, cursor: this.start + from + readTo, skipped: after < this.start };
   }
 
   /** Closes the file. The next write opens it again. */
@@ -147,32 +152,20 @@ export class Log {
 
 type Span = [first: number, end: number];
 
-function cost([first, end]: Span): number {
-  return Math.min(end - first, MAX_LINE_LENGTH) + 4;
+function* linesForwards(window: Buffer): Generator<Span> {
+  let first = 0;
+  for (let newline = window.indexOf(NEWLINE); newline >= 0; newline = window.indexOf(NEWLINE, first)) {
+    yield [first, newline + 1];
+    first = newline + 1;
+  }
+  // After whole lines, an unfinished one waits for the next read, by when it may be whole too.
+  if (first === 0 && window.length > 0) yield [0, window.length];
 }
 
-function firstLines(window: Buffer, maxLines: number, maxBytes: number): Span[] {
-  const spans: Span[] = [];
-  for (let first = 0, bytes = 0; first < window.length && spans.length < maxLines; ) {
-    const newline = window.indexOf(NEWLINE, first);
-    const span: Span = [first, newline < 0 ? window.length : newline + 1];
-    bytes += cost(span);
-    // An unfinished last line waits for the next read, by when it may be whole.
-    if (spans.length > 0 && (newline < 0 || bytes > maxBytes)) break;
-    spans.push(span);
-    first = span[1];
+function* linesBackwards(window: Buffer): Generator<Span> {
+  for (let end = window.length; end > 0; ) {
+    const first = end > 1 ? window.lastIndexOf(NEWLINE, end - 2) + 1 : 0;
+    yield [first, end];
+    end = first;
   }
-  return spans;
-}
-
-function lastLines(window: Buffer, maxLines: number, maxBytes: number): Span[] {
-  const spans: Span[] = [];
-  for (let end = window.length, bytes = 0; end > 0 && spans.length < maxLines; ) {
-    const span: Span = [end > 1 ? window.lastIndexOf(NEWLINE, end - 2) + 1 : 0, end];
-    bytes += cost(span);
-    if (spans.length > 0 && bytes > maxBytes) break;
-    spans.push(span);
-    end = span[0];
-  }
-  return spans.reverse();
 }

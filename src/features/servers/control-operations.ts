@@ -2,7 +2,8 @@ import { z } from "zod";
 import { idempotencyKey } from "../../core/fields.ts";
 import { type Call, defineOperation } from "../../core/operation.ts";
 import { targetFields } from "../projects/index.ts";
-import { claimTokenField, Reservations } from "../reservations/index.ts";
+import { claimTokenField } from "../reservations/index.ts";
+import { assertMayInterrupt } from "./interruption.ts";
 import { planServer } from "./plan.ts";
 import { Pool } from "./pool.ts";
 import { Restarts } from "./restarts.ts";
@@ -45,14 +46,7 @@ async function serversToInterrupt(input: ServerTarget & { claimToken?: string },
     existingServer(call, scope, site, input.worktreePath, ({ state }) => state !== "stopped"),
   );
   call.about(servers.map(({ label }) => label).join(", "));
-  // What a reserved server needs is as much part of the reservation as the server itself.
-  const affected = new Set(servers);
-  for (const server of affected) {
-    app
-      .use(Reservations)
-      .assertMayInterrupt(server.site.project, { caller, claimToken: input.claimToken }, server.worktree);
-    for (const other of app.use(Pool).all()) if (other.isLive && other.needs.includes(server)) affected.add(other);
-  }
+  assertMayInterrupt(app, servers, { caller, claimToken: input.claimToken });
   return servers;
 }
 

@@ -1,8 +1,8 @@
 import type { Feature } from "../../core/feature.ts";
 import { watchables } from "../../core/slots.ts";
 import { factsProviders, projectReleases } from "../projects/index.ts";
-import { Reservations } from "../reservations/index.ts";
 import * as servers from "./index.ts";
+import { assertMayTakeDown } from "./interruption.ts";
 import { migrations } from "./migrations/index.ts";
 import { Pool } from "./pool.ts";
 import { PreviewNames } from "./preview-names.ts";
@@ -43,8 +43,9 @@ export const serversFeature: Feature = {
   contributions: [
     factsProviders.provide(servers.serverFacts),
     projectReleases.provide(async (project, caller, app) => {
-      app.use(Reservations).assertMayInterrupt(project, { caller });
-      await app.use(Switcher).takeDown(app.use(Sites).of(project));
+      const site = app.use(Sites).of(project);
+      assertMayTakeDown(app, site, { caller });
+      await app.use(Switcher).takeDown(site);
     }),
     watchables.provide({
       field: "projectId",

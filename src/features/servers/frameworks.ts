@@ -12,7 +12,7 @@ export interface Framework {
   args: string[];
 }
 
-const VITE = /^vite(\s+(dev|serve))?(\s+(?!build\b|preview\b|optimize\b)|$)/;
+const VITE = /^vite(\s+(dev|serve))?(\s+(?!\s|build\b|preview\b|optimize\b)|$)/;
 const HOST_AND_PORT = ["--host", "127.0.0.1", "--port", "{port}"];
 
 export const FRAMEWORKS: readonly Framework[] = [

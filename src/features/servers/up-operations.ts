@@ -21,6 +21,7 @@ import { type Reservation, Reservations, reservationView, viewOf } from "../rese
 import { controlOutput, describeProjectServer, startAside } from "./control-operations.ts";
 import { detectDevCommand } from "./detect.ts";
 import { discoverProjects } from "./discover.ts";
+import { assertMayTakeDown } from "./interruption.ts";
 import { Pool } from "./pool.ts";
 import type { Server } from "./server.ts";
 import { Sites } from "./sites.ts";
@@ -148,7 +149,7 @@ export const downProject = defineOperation({
   async handler(input, { app, caller, about }) {
     const { sites } = await locate(app, { ...input, all: !input.projectId }, caller);
     about(sites.map(({ project }) => project.name).join(", "));
-    for (const { project } of sites) app.use(Reservations).assertMayInterrupt(project, { caller });
+    for (const site of sites) assertMayTakeDown(app, site, { caller });
     await Promise.all(sites.map((site) => app.use(Switcher).takeDown(site)));
     return { projects: sites.map((site) => describeCompactly(app, site)) };
   },

@@ -1,0 +1,138 @@
+import { expect, test } from "bun:test";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { accessibilityViolations, openBrowser, openDashboard, scrollsSideways } from "../support/browser.ts";
+import { appFiles, freePort, QUICK_CONFIG, Sandbox, textAt, until } from "../support/sandbox.ts";
+
+const MARKUP = "<img/src=x/onerror=alert(1)>";
+
+const rowOf = (page, name) => page.getByRole("row").filter({ has: page.getByText(name, { exact: true }) });
+const press = (scope, name) => scope.getByRole("button", { name, exact: true }).click();
+const follow = (page, name) => page.locator("#main").getByRole("link", { name, exact: true }).click();
+
+test("add a project, start, switch, lock, refresh, read logs and stop", async () => {
+  await using box = new Sandbox();
+  const main = box.repository("shop", { ...appFiles(), ".worktree-switcher.toml": QUICK_CONFIG });
+  const feature = box.worktree(main, MARKUP, undefined, join(box.home, "other"));
+  const port = await freePort();
+  const url = `http://localhost:${port}`;
+  const { page, problems } = await openDashboard(box);
+  expect(page.url()).not.toContain("token");
+
+  await follow(page, "Add project");
+  await follow(page, "shop");
+  await page.getByText(main, { exact: true }).waitFor();
+  await page.getByLabel("Stable port").fill(String(port));
+  await press(page, "Add this folder");
+  await press(rowOf(page, "main"), "Start");
+  await page.getByText("main is now active").waitFor();
+  expect(await textAt(url)).toBe("main");
+
+  box.write(feature, { broken: "", hold: "" });
+  await press(rowOf(page, MARKUP), "Switch");
+  await page.locator("#toasts").getByText("boom: cannot start").waitFor();
+  await press(page, "Dismiss");
+  rmSync(join(feature, "broken"));
+  await press(rowOf(page, MARKUP), "Switch");
+  await page.locator("#toasts").getByText(`Starting app in ${MARKUP}`).waitFor();
+  rmSync(join(feature, "hold"));
+  await rowOf(page, MARKUP).getByText("Active").waitFor();
+  expect(await textAt(url)).toBe(MARKUP);
+
+  await page.getByLabel("Lock", { exact: true }).click();
+  await page.getByLabel("Reason").fill(MARKUP);
+  await box.json(main, "server", "stop", "main");
+  await rowOf(page, "main").getByText("Stopped").waitFor();
+  expect(await page.evaluate(() => document.activeElement.value)).toBe(MARKUP);
+  await page.keyboard.press("Enter");
+  await page.getByText("Locked by you").waitFor();
+  expect((await box.json(main, "server", "status")).reservation.reason).toBe(MARKUP);
+  expect(await rowOf(page, "main").getByRole("button", { name: "Switch", exact: true }).isDisabled()).toBe(true);
+  await press(page, "Unlock");
+
+  box.write(main, { "new.txt": "" });
+  await press(page, "Refresh");
+  await rowOf(page, "main").getByText("1 change").waitFor();
+
+  await follow(page, "Logs");
+  await textAt(`${url}/log?text=${encodeURIComponent(`\u001b[31m${MARKUP}\u001b[0m`)}`);
+  expect(await page.locator(".log .ansi-red").textContent()).toBe(MARKUP);
+  await page.goBack();
+  await press(rowOf(page, MARKUP), "Stop");
+  await until(async () => (await box.json(main, "server", "status")).state === "stopped");
+  expect([await page.locator("img").count(), problems]).toEqual([0, []]);
+});
+
+test("limits, profiles, HTTPS, disk and removal work from the dashboard", async () => {
+  await using box = new Sandbox();
+  const { main, feature, id, url } = await box.project();
+  box.write(feature, { "package.json": '{"dependencies":{"next":"16"}}', ".next/built": "x" });
+  await box.json(main, "up");
+  const { page, problems } = await openDashboard(box, "?view=settings&tab=servers");
+  const limits = page.locator("#server-limits");
+  const newProfile = page.locator("#new-profile");
+  await newProfile.getByLabel("Name").fill("demo");
+  await newProfile.getByLabel("Variables").fill("A=1\n\nB=x=y");
+  await limits.getByLabel("Servers running").fill("5");
+  await press(limits, "Save");
+  await page.getByText("1 of 5 slots").waitFor();
+  await press(newProfile, "Save");
+  await page.locator("#profile-demo").waitFor();
+
+  await page.getByRole("link", { name: "app", exact: true }).click();
+  await follow(page, "HTTPS: Off");
+  await page.getByLabel("Profile").selectOption("demo");
+  await press(page.locator("#select-profile"), "Save");
+  await press(page.locator("#project-notices"), "Restart");
+  await until(async () => JSON.parse(await textAt(`${url}/env`)).B === "x=y");
+  await press(page, "Take down");
+  await press(page, "Turn on HTTPS");
+  await page.getByText("On, with a generated certificate").waitFor();
+
+  await follow(page, "Disk");
+  await press(rowOf(page, "feature"), "Delete .next");
+  await page.getByText("Delete .next").waitFor({ state: "detached" });
+  await follow(page, "Settings");
+  await press(page, "Remove project");
+  await page.getByText("No projects yet").waitFor();
+  expect([(await box.api("get_project_status", { projectId: id })).status, problems]).toEqual([404, []]);
+});
+
+test("a restart shows a banner, ends the pairing, and a new link pairs again", async () => {
+  await using box = new Sandbox();
+  box.env.WORKTREE_SWITCHER_PORT = String(await freePort());
+  await box.project();
+  const { page, context } = await openBrowser(box, { locale: "pl-PL" });
+  await page.goto((await box.controller()).url);
+  await page.getByText("Sparuj tę przeglądarkę").waitFor();
+  await press(page, "English");
+  await page.getByLabel("Or paste the link").fill((await box.json(box.home, "url")).url);
+  await press(page, "Pair");
+  await page.getByText("Stable URL").waitFor();
+
+  await box.json(box.home, "stop");
+  await page.getByText("The controller cannot be reached").waitFor();
+  const { url } = await box.json(box.home, "url");
+  await page.getByText("wts open").waitFor();
+  await page.goto(url);
+  await page.getByText("Stable URL").waitFor();
+  expect([await page.getByText("cannot be reached").isVisible(), await context.cookies()]).toEqual([false, []]);
+});
+
+test("the server pages are accessible, and fit a phone in Polish and the dark theme", async () => {
+  await using box = new Sandbox();
+  const { main, id } = await box.project();
+  box.worktree(main, `long/${"name-".repeat(30)}x`);
+  await box.json(main, "up");
+  await box.json(main, "lock", "--reason", "why ".repeat(60));
+  const tabs = ["worktrees", "logs", "disk", "settings"].map((tab) => `project&project=${id}&tab=${tab}`);
+  for (const options of [{}, { locale: "pl-PL", colorScheme: "dark", viewport: { width: 360, height: 700 } }]) {
+    const { page, url, problems } = await openDashboard(box, "", options);
+    for (const view of ["home", "add", "settings&tab=servers", "settings&tab=audit", ...tabs]) {
+      await page.goto(`${url}/?view=${view}`);
+      await page.locator("h1").waitFor();
+      expect([view, await scrollsSideways(page), await accessibilityViolations(page)]).toEqual([view, false, []]);
+    }
+    expect(problems).toEqual([]);
+  }
+});

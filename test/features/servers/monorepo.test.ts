@@ -1,0 +1,166 @@
+import { expect, test } from "bun:test";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { appFiles, freePort, isRunning, QUICK_CONFIG, Sandbox, textAt, until } from "../../support/sandbox.ts";
+import { inTerminal } from "../../support/terminal.ts";
+
+async function monorepo(box, apiSettings = "") {
+  const [apiPort, webPort] = [await freePort(), await freePort()];
+  const config = `
+    [projects.web]
+    dir = "apps/web"
+    port = ${webPort}
+    command = ["node", "server.js", "{port}", "$HOME; {other}"]
+    needs = ["api"]
+    env = { API_URL = "{url.api}" }
+    [projects.api]
+    dir = "apps/api"
+    port = ${apiPort}
+    command = ["node", "server.js"]
+    env = { DATABASE = "app_{worktree}" }
+    ${apiSettings}`;
+  const main = box.repository("shop", {
+    ...appFiles("api main", "apps/api/"),
+    ...appFiles("web main", "apps/web/"),
+    ".worktree-switcher.toml": config,
+  });
+  const feature = box.worktree(main, "feature", {
+    "apps/api/name.txt": "api feature",
+    "apps/web/name.txt": "web feature",
+  });
+  const [api, web] = [apiPort, webPort].map((port) => `http://localhost:${port}`);
+  return { main, feature, api, web, served: async () => [await textAt(web), await textAt(api)] };
+}
+
+test("a frontend gets its own worktree's API, and moving it leaves the stable API alone", async () => {
+  await using box = new Sandbox();
+  const { main, feature, web, served } = await monorepo(box);
+  const { servers } = await box.json(main, "up");
+  expect(Date.parse(servers[1].startedAt)).toBeLessThan(Date.parse(servers[0].startedAt));
+  expect(await served()).toEqual(["web main", "api main"]);
+  expect((await box.failure(main, "server", "switch", "feature")).code).toBe("project_required");
+
+  await box.json(join(feature, "apps/web"), "server", "switch");
+  expect(await served()).toEqual(["web feature", "api main"]);
+  const { API_URL, PORT } = JSON.parse(await textAt(`${web}/env`));
+  expect(await textAt(API_URL)).toBe("api feature");
+  expect(JSON.parse(await textAt(`${API_URL}/env`)).DATABASE).toBe("app_feature");
+  expect(JSON.parse(await textAt(`${web}/args`))).toEqual([PORT, "$HOME; {other}"]);
+
+  await box.json(main, "lock", "--project", "web");
+  const agent = { env: { CLAUDECODE: "1" } };
+  expect((await box.failure(feature, "server", "stop", "--project", "api", agent)).code).toBe("reserved");
+  expect((await box.failure(feature, "down", "--project", "api", agent)).code).toBe("reserved");
+});
+
+test.each([["warm = true"], ["warm = false"]])("--all moves every project or none, with %s", async (warm) => {
+  await using box = new Sandbox();
+  const { main, feature, served } = await monorepo(box, warm);
+  await box.json(main, "up");
+  box.write(feature, { "apps/web/broken": "" });
+  expect((await box.failure(main, "server", "switch", "feature", "--all")).code).toBe("server_failed");
+  expect(await served()).toEqual(["web main", "api main"]);
+
+  rmSync(join(feature, "apps/web/broken"));
+  await box.json(main, "lock", "--project", "api");
+  expect((await box.failure(main, "server", "switch", "feature", "--all")).code).toBe("reserved");
+  await box.json(main, "unlock", "--project", "api");
+  await box.json(main, "server", "switch", "feature", "--all");
+  expect(await served()).toEqual(["web feature", "api feature"]);
+  const { servers } = await box.json(main, "server", "status", "--project", "api");
+  expect(servers.map(({ state }) => state)).toEqual(["running", warm.endsWith("true") ? "running" : "stopped"]);
+});
+
+test("a server and what it needs sleep when idle, and wake together for a waiting request", async () => {
+  await using box = new Sandbox();
+  const { main, feature } = await monorepo(box);
+  await box.json(main, "up");
+  const { previewUrl, pid } = await box.json(feature, "server", "preview", "--project", "web");
+  const states = async () =>
+    (await box.json(main, "server", "status", "--all"))
+      .flatMap(({ servers }) => servers.map(({ state }) => state))
+      .join();
+  await box.json(main, "limits", "--sleep-after", "1s");
+  await until(async () => (await states()) === "running,sleeping,running,sleeping" && !(await isRunning(pid)));
+
+  await box.json(main, "limits", "--sleep-after", "off");
+  expect(await textAt(previewUrl, { headers: { accept: "text/html" } })).toBe("web feature");
+  expect(await states()).toBe("running,running,running,running");
+});
+
+test("warm = false never runs twice", async () => {
+  await using box = new Sandbox();
+  const { main, feature, url } = await box.project(`${QUICK_CONFIG}warm = false\n`);
+  const { pid } = await box.json(main, "up");
+  expect((await box.failure(feature, "server", "preview")).code).toBe("runs_alone");
+  box.write(feature, { hold: "" });
+  const switching = box.json(feature, "server", "switch");
+  await until(async () => (await box.json(main, "server", "status")).servers[1].pid);
+  expect(await isRunning(pid)).toBe(false);
+  const waiting = textAt(url);
+  rmSync(join(feature, "hold"));
+  await switching;
+  expect(await waiting).toBe("feature");
+});
+
+test("up offers a workspace's packages, and registers none unasked", async () => {
+  await using box = new Sandbox();
+  const main = box.repository("workspace", {
+    "package.json": JSON.stringify({ scripts: { dev: "turbo dev" } }),
+    "pnpm-workspace.yaml": '\uFEFFpackages:\r\n  - "apps/*"\r\n  - "!apps/old"\r\n',
+    ...appFiles("web", "apps/web/"),
+    ...appFiles("docs", "apps/docs/"),
+    ...appFiles("old", "apps/old/"),
+    "apps/web/package-lock.json": "{}",
+    "apps/library/package.json": JSON.stringify({ scripts: { dev: "tsc --watch" } }),
+  });
+  const error = await box.failure(main, "up");
+  expect(error.details.offers.map(({ dir }) => dir)).toEqual(["apps/docs", "apps/web"]);
+  expect(await box.json(main, "project", "list")).toEqual([]);
+
+  const port = await freePort();
+  const terminal = inTerminal(box, main, ["up", "--port", String(port)]);
+  await terminal.shows("2. apps/web");
+  terminal.press("2", "Enter");
+  expect(await terminal.shows("exit 0")).toContain(`http://localhost:${port}`);
+  expect(await textAt(`http://localhost:${port}`)).toBe("web");
+});
+
+test("a server that takes its own port is followed, and gives way to the next worktree's", async () => {
+  await using box = new Sandbox();
+  const { main, feature, url } = await box.project();
+  const own = String(await freePort());
+  for (const worktree of [main, feature]) box.write(worktree, { "port.txt": own });
+  await box.json(main, "up");
+  expect(await textAt(url)).toBe("main");
+  const error = await box.failure(feature, "server", "preview");
+  expect([error.message, error.hint]).toEqual([
+    expect.stringContaining(`wants port ${own}`),
+    expect.stringContaining("{port}"),
+  ]);
+  await box.json(feature, "server", "switch");
+  expect(await textAt(url)).toBe("feature");
+});
+
+test("a server that insists on the stable port runs directly, and a failed switch goes back", async () => {
+  await using box = new Sandbox();
+  const { main, feature, url, port } = await box.project();
+  for (const worktree of [main, feature]) box.write(worktree, { "port.txt": String(port) });
+  const { directUrl } = await box.json(main, "up");
+  expect([await textAt(url), await textAt(directUrl), (await box.json(main, "server", "status")).mode]).toEqual([
+    "main",
+    "main",
+    "direct",
+  ]);
+
+  box.write(feature, { broken: "" });
+  await box.failure(feature, "server", "switch");
+  expect(await textAt(url)).toBe("main");
+  rmSync(join(feature, "broken"));
+  await box.json(feature, "server", "switch");
+  expect(await textAt(url)).toBe("feature");
+
+  await box.json(main, "stop");
+  await box.controller();
+  await until(async () => (await textAt(url)) === "feature");
+});

@@ -1,0 +1,37 @@
+import { expect, test } from "bun:test";
+import { identify } from "../../src/system/processes/identity.ts";
+import { psTable } from "../../src/system/processes/ps.ts";
+import { processTable } from "../../src/system/processes/table.ts";
+import { MARK_VARIABLE, ProcessTree } from "../../src/system/processes/tree.ts";
+import { freePort, isRunning, Sandbox, until } from "../support/sandbox.ts";
+
+test.each([
+  ["this system's table", await processTable()],
+  ["ps and lsof, as on macOS", psTable],
+])("a tree is found and ended with %s, a process that ignores SIGTERM too", async (_, table) => {
+  await using box = new Sandbox();
+  const port = await freePort();
+  const stubborn = `process.on("SIGTERM", () => {}); require("net").createServer().listen(${port}, "127.0.0.1", () => console.log(process.pid))`;
+  const launcher = `require("child_process").spawn(process.execPath, ["-e", ${JSON.stringify(stubborn)}], { detached: true, stdio: "inherit" }).unref()`;
+  const mark = `mark-${port}`;
+  const { output } = box.spawn(box.home, ["node", "-e", launcher], { env: { [MARK_VARIABLE]: mark } });
+  const pid = await until(() => Number(output.stdout));
+  const stranger = box.spawn(box.home, ["sleep", "600"], { env: { [MARK_VARIABLE]: `${mark}-other` } });
+
+  const tree = new ProcessTree(mark, undefined, Promise.resolve(table));
+  expect(await tree.listeners()).toEqual([{ pid, port, hosts: ["127.0.0.1"] }]);
+  expect(await table.directory(pid)).toBe(box.home);
+  await tree.end(200);
+  expect([await isRunning(pid), await isRunning(stranger.child.pid)]).toEqual([false, true]);
+});
+
+test("a reused pid, or the same pid after a reboot, is not ours", async () => {
+  await using box = new Sandbox();
+  const { child } = box.spawn(box.home, ["sleep", "600"]);
+  const identity = await identify(child.pid);
+  for (const stale of [{ startTime: "1" }, { bootId: "an earlier boot" }])
+    await new ProcessTree("unused", { ...identity, ...stale }).end();
+  expect(await isRunning(child.pid)).toBe(true);
+  await new ProcessTree("unused", identity).end();
+  expect(await isRunning(child.pid)).toBe(false);
+});
