@@ -1,4 +1,4 @@
-import { Connection, runsAsAgent } from "../client/connection.ts";
+import { Connection, type ConnectionOptions, runsAsAgent } from "../client/connection.ts";
 import { type Caller, PERSON } from "../core/caller.ts";
 import { forbidden } from "../core/errors.ts";
 import type { InputOf, Operation, OutputOf } from "../core/operation.ts";
@@ -7,20 +7,34 @@ import { resolvePaths } from "../system/paths.ts";
 import { showProgress } from "./output.ts";
 
 /** Calls an operation, starting the controller if need be. Import `O` as a type, so that none of its code loads. */
-export async function call<O extends Operation>(name: O["name"], input: InputOf<O>): Promise<OutputOf<O>> {
-  return (await Connection.open()).call<O>(name, input, showProgress);
+export async function call<O extends Operation>(
+  name: O["name"],
+  input: InputOf<O>,
+  options: ConnectionOptions = {},
+): Promise<OutputOf<O>> {
+  return (await Connection.open(options)).call<O>(name, input, showProgress);
 }
 
 /** As `call`, but with no controller running it does the work in this process, under the singleton lock. */
-export async function callOrRunHere<O extends Operation>(name: O["name"], input: InputOf<O>): Promise<OutputOf<O>> {
-  if (await Connection.find()) return call<O>(name, input);
+export async function callOrRunHere<O extends Operation>(
+  name: O["name"],
+  input: InputOf<O>,
+  options: ConnectionOptions = {},
+): Promise<OutputOf<O>> {
+  if (await Connection.find()) return call<O>(name, input, options);
   const { dispatchHere, lockOrFindController } = await import("../controller/open.ts");
   const paths = resolvePaths();
-  if (await lockOrFindController(paths)) return call<O>(name, input);
+  if (await lockOrFindController(paths)) return call<O>(name, input, options);
   const identity = runsAsAgent()
     ? ({ role: "agent", id: "mcp", name: "an agent's command", shared: true } as const)
     : PERSON;
-  const caller: Caller = { ...identity, via: "api", directory: process.cwd(), searchPath: process.env.PATH };
+  const caller: Caller = {
+    ...identity,
+    credential: options.credential,
+    via: "api",
+    directory: process.cwd(),
+    searchPath: process.env.PATH,
+  };
   return (await dispatchHere(paths, name, input, caller)) as OutputOf<O>;
 }
 

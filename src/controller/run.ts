@@ -34,6 +34,7 @@ export async function startController(start: StartOptions, mode: ControllerMode)
   const mcpOrigins = originsOf("127.0.0.1", mcp.port);
   const [url, mcpUrl] = [origins[0], `${mcpOrigins[0]}/mcp`];
   app.exposure = { url, mcpUrl, loopbackOnly: isLoopback(host) && !publicOrigin, browseRoot };
+  for (const feature of app.features) feature.checkExposure?.(app);
 
   // Holding no folder lets the user remove the worktree that we were started from.
   process.chdir("/");

@@ -83,7 +83,7 @@ export class Dispatcher {
 
   private async begin(operation: Operation, input: Result, caller: Caller, signal?: AbortSignal): Promise<Execution> {
     const { app } = this;
-    const key = input.idempotencyKey;
+    const key = operation.ownReplays ? undefined : input.idempotencyKey;
     const requestId = key ? digest([caller.id, operation.name, key]) : randomId(12);
     const job: Job = { id: randomSecret(), operation: operation.name, state: "running", progress: "", early: {} };
     let subject = "";
@@ -120,7 +120,7 @@ export class Dispatcher {
       outcome = failure.code;
       throw failure;
     } finally {
-      if (operation.effect !== "read") {
+      if (operation.effect !== "read" && !operation.forwards) {
         // The change is already made: a failure to record it must not report it as failed.
         await audit(this.app, call.caller, operation.name, subject(), outcome).catch((error: unknown) =>
           report("could not write the audit log", error),

@@ -20,6 +20,8 @@ export interface Feature {
   contributions?: Contribution[];
   /** Loads stored state. Short commands that work without a controller run this too. */
   open?(app: App): Awaitable<void>;
+  /** Throws to refuse the controller's options, before any feature starts. */
+  checkExposure?(app: App): void;
   /** Recovers and starts background work, in the controller only. */
   start?(app: App): Awaitable<void>;
   /** Ends what the feature runs. Features stop in the reverse of their start order. */

@@ -39,6 +39,12 @@ export interface Operation<
   job?: boolean;
   /** An output field that holds `app.handles.issue(call.requestId)`. It is derived again on a replay, never stored. */
   handleField?: string;
+  /** It stores its answers with its writes, so the dispatcher replays nothing for it. */
+  ownReplays?: boolean;
+  /** It only passes the call to another operation, which is audited instead. */
+  forwards?: boolean;
+  /** It has a size limit of its own, so MCP never shortens its result. */
+  wholeResult?: boolean;
   /** Hides the tool from some callers. */
   listedFor?(caller: Caller, app: App): Awaitable<boolean>;
   /** A further check that throws. It also guards replays. */

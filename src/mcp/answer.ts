@@ -4,7 +4,7 @@ import type { Caller } from "../core/caller.ts";
 import { Dispatcher, mayCall } from "../core/dispatch.ts";
 import type { Operation, Toolset } from "../core/operation.ts";
 import { createMcpServer } from "./server.ts";
-import { describeTool, isInToolset, toolResult, unknownTool } from "./tools.ts";
+import { describeTool, isInToolset, toolFailure, toolResult, unknownTool } from "./tools.ts";
 
 /** Answers one request with a server of its own. With no session to lose, a restart breaks no client. */
 export async function answerMcp(app: App, request: Request, caller: Caller, toolset: Toolset): Promise<Response> {
@@ -19,8 +19,12 @@ export async function answerMcp(app: App, request: Request, caller: Caller, tool
       return tools.filter((_, index) => listed[index]).map(describeTool);
     },
     async call(name, input) {
-      if (!tools.some((tool) => tool.name === name)) throw unknownTool(name);
-      return toolResult((await dispatcher.dispatch(name, input, caller, { signal: request.signal })).body);
+      const tool = tools.find((candidate) => candidate.name === name);
+      if (!tool) throw unknownTool(name);
+      return dispatcher.dispatch(name, input, caller, { signal: request.signal }).then(
+        ({ body }) => toolResult(body, tool),
+        (error: unknown) => toolFailure(error, tool),
+      );
     },
   });
   const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });

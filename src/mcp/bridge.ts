@@ -50,7 +50,8 @@ class Bridge implements ToolSource {
 
   private async listTools(): Promise<Tool[]> {
     // Only the controller knows what a credential may see.
-    if (!Connection.hasOwnCredential()) return this.tools.filter((tool) => !tool.listedFor).map(describeTool);
+    if (!Connection.hasOwnCredential() && !(await this.running().catch(() => undefined)))
+      return this.tools.filter((tool) => !tool.listedFor).map(describeTool);
     return (await this.forward<{ tools: Tool[] }>(await this.started(), "tools/list", {})).tools;
   }
 
@@ -58,9 +59,8 @@ class Bridge implements ToolSource {
     const tool = this.tools.find((candidate) => candidate.name === name);
     if (!tool) throw unknownTool(name);
     if (tool.withoutController && !(await this.running())) {
-      return toolResult(
-        tool.output.parse(await tool.withoutController(parseInput(name, tool.input, input), process.cwd())),
-      );
+      const body = await tool.withoutController(parseInput(name, tool.input, input), process.cwd());
+      return toolResult(tool.output.parse(body), tool);
     }
     const connection = await this.started();
     // Outside a repository, or with a faulty config, the call itself says what is wrong.
@@ -72,7 +72,9 @@ class Bridge implements ToolSource {
     const lostClaims = await this.claims.clientIsActive(name);
     const result = await this.forward<CallToolResult>(connection, "tools/call", { name, arguments: input }, signal);
     this.claims.observe(name, result.structuredContent);
-    return lostClaims.length > 0 ? toolResult({ lostClaims, ...result.structuredContent }, result.isError) : result;
+    return lostClaims.length > 0
+      ? toolResult({ lostClaims, ...result.structuredContent }, tool, result.isError)
+      : result;
   }
 
   async leave(): Promise<void> {

@@ -35,7 +35,7 @@ function shrink(value: unknown, size: number): unknown {
 }
 
 /** Some clients show the model only the text and others only the structure, so both hold everything. */
-export function toolResult(body: object, isError = false): CallToolResult {
+export function toolResult(body: object, tool?: Operation, isError = false): CallToolResult {
   let structuredContent = JSON.parse(JSON.stringify(body)) as Record<string, unknown>;
   // Operations page their own results. This is the last resort for one whose single item is too large.
   for (let size = 256; ; size = Math.floor(size / 2)) {
@@ -44,11 +44,11 @@ export function toolResult(body: object, isError = false): CallToolResult {
       structuredContent,
       isError,
     };
-    if (size === 0 || Buffer.byteLength(JSON.stringify(result)) < MAX_RESULT_BYTES) return result;
+    if (tool?.wholeResult || size === 0 || Buffer.byteLength(JSON.stringify(result)) < MAX_RESULT_BYTES) return result;
     structuredContent = { ...(shrink(structuredContent, size) as object), truncated: true };
   }
 }
 
-export function toolFailure(error: unknown): CallToolResult {
-  return toolResult({ error: toAppError(error) }, true);
+export function toolFailure(error: unknown, tool?: Operation): CallToolResult {
+  return toolResult({ error: toAppError(error) }, tool, true);
 }
