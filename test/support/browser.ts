@@ -10,9 +10,9 @@ const STAY_ON_LOOPBACK = [
 ];
 
 /** A Chromium page that closes with the sandbox. `problems` collects console, CSP and script errors. */
-export async function openBrowser(box, contextOptions = {}) {
+export async function openBrowser(box, { args = [], ...contextOptions } = {}) {
   const env = { ...process.env, HOME: join(box.root, "browser") };
-  const browser = await chromium.launch({ executablePath: findChromium(), args: STAY_ON_LOOPBACK, env });
+  const browser = await chromium.launch({ executablePath: findChromium(), args: [...STAY_ON_LOOPBACK, ...args], env });
   box.defer(() => browser.close());
   const context = await browser.newContext({
     viewport: { width: 1280, height: 800 },

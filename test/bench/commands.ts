@@ -1,0 +1,60 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { join } from "node:path";
+import pLimit from "p-limit";
+import { Home } from "../support/home.ts";
+import { freePort } from "../support/net.ts";
+import { comparison, medians, milliseconds, wholeProcess } from "./measure.ts";
+import { peer, startPm2 } from "./peers.ts";
+
+export async function commands() {
+  await using box = new Home();
+  const { main, feature } = await box.project();
+  await box.json(main, "up");
+  await box.json(feature, "context", "--save", "What this branch is for.");
+  const pm2 = await startPm2(box, main, await freePort());
+  const branchpoint = peer(box, "branchpoint");
+  const [serverStatus, jlist, status, theirStatus] = await medians(
+    31,
+    wholeProcess(main, box.env, [...box.command, "server", "status", "--json"]),
+    wholeProcess(main, pm2.env, [pm2.program, "jlist"]),
+    wholeProcess(feature, box.env, [...box.command, "status", "--json"]),
+    wholeProcess(feature, branchpoint.env, [branchpoint.program, "status", "--json"]),
+  );
+  return [
+    comparison("`server status --json`", "ms", serverStatus, ["`pm2 jlist`", jlist], { atMost: 1 / 8 }),
+    comparison("`status --json`", "ms", status, ["`branchpoint status --json`", theirStatus], { atMost: 1 / 4 }),
+  ];
+}
+
+export async function listing() {
+  await using box = new Home();
+  const files = Array.from({ length: 3_000 }, (_, index) => [`src/${index % 100}/${index}.txt`, `${index}\n`]);
+  const main = box.repository("large", Object.fromEntries(files));
+  const worktrees = [main];
+  const growTo = async (count) => {
+    while (worktrees.length < count) {
+      const name = `task-${worktrees.length}`;
+      worktrees.push(box.worktree(main, name, { [`${name}.txt`]: name }));
+      if (worktrees.length % 4 === 0) box.write(worktrees.at(-1), { [`${name}.txt`]: "not committed" });
+    }
+    // Git reads again each file that is as new as its index, until a later status has rewritten that index.
+    await Bun.sleep(1_100);
+    for (const worktree of worktrees) box.git(worktree, "status");
+  };
+  const twoAtATime = pLimit(2);
+  const gitStatus = (cwd) =>
+    once(spawn(join(box.bin, "git"), ["status"], { cwd, env: box.env, stdio: "ignore" }), "exit");
+  const list = wholeProcess(main, box.env, [...box.command, "wt", "list"]);
+
+  await growTo(20);
+  const [few, plain] = await medians(15, list, () => milliseconds(() => twoAtATime.map(worktrees, gitStatus)));
+  await growTo(200);
+  const [many] = await medians(5, list);
+  return [
+    comparison("`wt list`, 20 worktrees of 3,000 files", "ms", few, ["`git status`, two at a time", plain], {
+      atMost: 1.3,
+    }),
+    comparison("`wt list`, 200 worktrees", "ms", many, ["20 worktrees", few], { atMost: 11 }),
+  ];
+}

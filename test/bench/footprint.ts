@@ -1,0 +1,62 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { Home } from "../support/home.ts";
+import { freePort } from "../support/net.ts";
+import { until } from "../support/wait.ts";
+import { requestsPerSecond } from "./gateway.ts";
+import { comparison, residentMebibytes } from "./measure.ts";
+import { startPm2 } from "./peers.ts";
+
+const IDLE_SECONDS = 60;
+const SETTLE_SECONDS = 10;
+
+const SERVER_WITH_FLOOD = `require("./server.js");
+process.on("SIGUSR2", () => {
+  const block = Buffer.from("a line of output that a chatty server prints again and again\\n".repeat(17_000));
+  let left = 100;
+  const pour = () => left-- > 0 ? process.stdout.write(block, pour) : require("fs").writeFileSync("poured", "");
+  pour();
+});`;
+
+function cpuSeconds(pid) {
+  const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ");
+  return (Number(fields[11]) + Number(fields[12])) / 100;
+}
+
+export async function footprint() {
+  await using box = new Home();
+  box.env.WORKTREE_SWITCHER_LOG = "debug";
+  const { main, feature, port } = await box.project('[projects.app]\ncommand = ["node", "flood.js"]\n');
+  const worktrees = [main, feature, box.worktree(main, "third")];
+  for (const worktree of worktrees) box.write(worktree, { "flood.js": SERVER_WITH_FLOOD });
+  const pm2 = await startPm2(box, main, await freePort());
+  const servers = [];
+  for (const worktree of worktrees) servers.push(await box.json(worktree, "server", "start"));
+  const { pid } = await box.controller();
+  const gitCalls = () => readFileSync(join(box.stateDir, "controller.log"), "utf8").match(/Z git /g).length;
+
+  await Bun.sleep(SETTLE_SECONDS * 1_000);
+  const before = { cpu: cpuSeconds(pid), git: gitCalls() };
+  await Bun.sleep(IDLE_SECONDS * 1_000);
+  const cpuPercent = (100 * (cpuSeconds(pid) - before.cpu)) / IDLE_SECONDS;
+  const idleGitCalls = gitCalls() - before.git;
+  const [idle, daemon] = [pid, pm2.pid].map(residentMebibytes);
+
+  await requestsPerSecond(port, "localhost");
+  for (let index = 0; index < 30; index++) await box.json(worktrees[index % 3], "server", "switch");
+  process.kill(servers[0].pid, "SIGUSR2");
+  await until(() => existsSync(join(main, "poured")), 120_000);
+  await Bun.sleep(SETTLE_SECONDS * 1_000);
+  return [
+    comparison("Controller memory, idle with three servers", "MiB", idle, ["pm2's daemon", daemon], { atMost: 1 }),
+    comparison(
+      "The same after load, 30 switches and a 100 MB log flood",
+      "MiB",
+      residentMebibytes(pid),
+      ["pm2's daemon", daemon],
+      { atMost: 1.4 },
+    ),
+    comparison(`CPU while idle for ${IDLE_SECONDS} s`, "% of a core", cpuPercent, ["the limit", 0.2], { atMost: 1 }),
+    comparison("Git processes in that time", "processes", idleGitCalls, ["one", 1], { atMost: 0 }),
+  ];
+}

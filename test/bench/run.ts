@@ -1,0 +1,28 @@
+// Measures the compiled binary beside its peers, on Linux. Arguments name the parts to run; the default is all.
+import { cpus } from "node:os";
+import { commands, listing } from "./commands.ts";
+import { footprint } from "./footprint.ts";
+import { gateway } from "./gateway.ts";
+import { switching } from "./switching.ts";
+
+const PARTS = { switching, gateway, commands, listing, footprint };
+
+const figure = (value) => value.toLocaleString("en", { maximumSignificantDigits: 3 });
+const ratioText = (ratio) => (ratio > 0 && ratio < 0.3 ? `1/${figure(1 / ratio)}` : `${figure(ratio)}×`);
+
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
+if (!chosen.every((name) => name in PARTS)) throw new Error(`The parts are: ${Object.keys(PARTS).join(", ")}`);
+
+console.log(`${cpus().length} cores of ${cpus()[0].model}. Medians.\n`);
+console.log("| Work | Ours | Beside | Ratio | Target | Met |\n|---|---|---|---|---|---|");
+for (const name of chosen) {
+  for (const { work, unit, ours, peer, theirs, atLeast, atMost } of await PARTS[name]()) {
+    const ratio = ours / theirs;
+    const isMet = atLeast ? ratio >= atLeast : ratio <= atMost;
+    const target = atLeast ? `≥ ${ratioText(atLeast)}` : `≤ ${ratioText(atMost)}`;
+    console.log(
+      `| ${[work, `${figure(ours)} ${unit}`, `${peer}: ${figure(theirs)}`, ratioText(ratio), target, isMet ? "yes" : "no"].join(" | ")} |`,
+    );
+    if (!isMet) process.exitCode = 1;
+  }
+}

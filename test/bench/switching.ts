@@ -1,0 +1,44 @@
+import { APPS } from "../frameworks/apps.ts";
+import { realProject } from "../frameworks/install.ts";
+import { Home } from "../support/home.ts";
+import { request } from "../support/net.ts";
+import { comparison, medians, milliseconds } from "./measure.ts";
+
+async function compare(framework, path, factor) {
+  await using box = new Home();
+  const { url, id: projectId } = await realProject(box, APPS[framework]);
+  const { url: api, pairingToken } = await box.controller();
+  const call = async (operation, worktreePath) => {
+    const body = JSON.stringify({ projectId, worktreePath });
+    const { status, text } = await request(`${api}/api/${operation}`, {
+      method: "POST",
+      headers: { authorization: `Bearer ${pairingToken}` },
+      body,
+    });
+    if (status !== 200) throw new Error(text);
+  };
+  const switchTo = async (name) => {
+    await call("start_project", name);
+    const { status, text } = await request(url + path);
+    if (status !== 200 || !new RegExp(`"${name}";|<h1>${name}<`).test(text))
+      throw new Error(`${name} was not served: ${text}`);
+  };
+  const target = (round) => (round % 2 ? "feature" : "main");
+
+  for (const name of ["main", "feature"]) await switchTo(name);
+  const [warm] = await medians(41, (round) => milliseconds(() => switchTo(target(round))));
+  await call("stop_project", "main");
+  const [cold] = await medians(5, (round) =>
+    milliseconds(async () => {
+      await call("stop_project", target(round + 1));
+      await switchTo(target(round));
+    }),
+  );
+  return comparison(`Warm switch to the first 200, ${framework}`, "ms", warm, ["stop and start", cold], {
+    atMost: 1 / factor,
+  });
+}
+
+export async function switching() {
+  return [await compare("Vite", "/main.js", 25), await compare("Next.js", "/", 100)];
+}
