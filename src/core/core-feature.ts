@@ -1,3 +1,4 @@
+import { endGitCalls } from "../system/git.ts";
 import { Children } from "./children.ts";
 import type { Feature } from "./feature.ts";
 import { migrations } from "./migrations/index.ts";
@@ -9,5 +10,7 @@ export const coreFeature: Feature = {
   migrations,
   open: (app) => app.use(Settings).load(),
   start: (app) => app.use(Children).endLeftovers(),
-  stop: (app) => app.use(Children).endAll(),
+  async stop(app) {
+    await Promise.all([app.use(Children).endAll(), endGitCalls()]);
+  },
 };

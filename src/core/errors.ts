@@ -48,8 +48,9 @@ export function errorCode(error: unknown): string | undefined {
 export function toAppError(error: unknown): AppError {
   if (error instanceof AppError) return error;
   const code = errorCode(error);
-  if (code === "ENOSPC" || code === "SQLITE_FULL") {
-    return failed("disk_full", "The disk is full, so the change was not saved.", "Free some space and try again.");
+  if (/^(ENOSPC|EDQUOT|EFBIG|SQLITE_FULL|SQLITE_IOERR)/.test(code ?? "")) {
+    const message = `The disk is full or failing (${code}), so the change was not saved.`;
+    return failed("disk_full", message, "Free some space and try again.");
   }
   // The message of a failed query holds its parameters; its cause does not.
   const cause = error instanceof Error && error.cause instanceof Error ? error.cause : error;

@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { availableParallelism } from "node:os";
+import { setTimeout as delay } from "node:timers/promises";
 import pLimit from "p-limit";
 import { errorCode, failed, notFound, overLimit } from "../core/errors.ts";
 import { debug } from "./diagnostics.ts";
@@ -22,7 +23,16 @@ export interface GitResult {
 
 const DEFAULT_TIMEOUT_MS = 60_000;
 const DEFAULT_MAX_BYTES = 64 * 1024 * 1024;
-const limit = pLimit(Math.min(Math.max(availableParallelism(), 4), 8));
+const STOP_WAIT_MS = 5_000;
+const CONCURRENCY = Math.min(Math.max(availableParallelism(), 4), 8);
+
+/** Look-ups have a lane of their own, so that a switch never queues behind two hundred scans, or a hanging one. */
+const LOOK_UPS = /^(rev-parse|worktree list|for-each-ref|config|symbolic-ref)\b/;
+const lanes = { lookUps: pLimit(CONCURRENCY), others: pLimit(CONCURRENCY) };
+
+/** How to give up on each call that is running. */
+const running = new Set<(error: Error) => void>();
+let stopped: Error | undefined;
 
 /** Without GIT_OPTIONAL_LOCKS=0, `git status` takes `index.lock` and can break an agent's rebase. */
 const QUIET_GIT: Environment = { GIT_OPTIONAL_LOCKS: "0", GIT_TERMINAL_PROMPT: "0", LC_ALL: "C" };
@@ -34,6 +44,7 @@ function execute(cwd: string, args: string[], options: GitOptions): Promise<GitR
   debug(`git ${args.map(shellWord).join(" ")} (in ${cwd})`);
   baseEnvironment ??= { ...childEnvironment(), ...QUIET_GIT };
   return new Promise((resolve, reject) => {
+    if (stopped) throw stopped;
     const child = spawn("git", args, {
       cwd,
       env: { ...baseEnvironment, ...options.env },
@@ -43,6 +54,7 @@ function execute(cwd: string, args: string[], options: GitOptions): Promise<GitR
     });
     const giveUp = (error: Error): void => {
       clearTimeout(timer);
+      running.delete(giveUp);
       if (child.pid && child.exitCode === null && child.signalCode === null) process.kill(-child.pid, "SIGTERM");
       child.stdout?.destroy();
       reject(error);
@@ -51,6 +63,8 @@ function execute(cwd: string, args: string[], options: GitOptions): Promise<GitR
       const hint = "Run it yourself to see what it waits for: a network drive, a hook or a filter.";
       giveUp(failed("git_timeout", `${what} did not finish in ${timeoutMs / 1000} s.`, hint));
     }, timeoutMs);
+
+    running.add(giveUp);
 
     const chunks: Buffer[] = [];
     let bytes = 0;
@@ -66,6 +80,7 @@ function execute(cwd: string, args: string[], options: GitOptions): Promise<GitR
     child.on("error", (error) => giveUp(explainSpawnError(error, cwd)));
     child.on("close", (exitCode) => {
       clearTimeout(timer);
+      running.delete(giveUp);
       resolve({ exitCode: exitCode ?? 128, stdout: Buffer.concat(chunks), stderr: stderr.trim() });
     });
   });
@@ -79,7 +94,16 @@ function explainSpawnError(error: Error, cwd: string): Error {
 
 /** Runs Git and leaves the exit code to the caller. */
 export function runGit(cwd: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
-  return limit(() => execute(cwd, args, options));
+  const lane = LOOK_UPS.test(args.slice(0, 2).join(" ")) ? lanes.lookUps : lanes.others;
+  return lane(() => execute(cwd, args, options));
+}
+
+/** For a controller that is stopping: lets the calls under way finish if they will, and ends the rest. */
+export async function endGitCalls(): Promise<void> {
+  const deadline = performance.now() + STOP_WAIT_MS;
+  while (running.size > 0 && performance.now() < deadline) await delay(25);
+  stopped = failed("controller_unavailable", "The controller is stopping.", "Try again.");
+  for (const giveUp of running) giveUp(stopped);
 }
 
 function text({ stdout }: GitResult): string {

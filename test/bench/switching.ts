@@ -28,12 +28,14 @@ async function compare(framework, path, factor) {
   for (const name of ["main", "feature"]) await switchTo(name);
   const [warm] = await medians(41, (round) => milliseconds(() => switchTo(target(round))));
   await call("stop_project", "main");
-  const [cold] = await medians(5, (round) =>
-    milliseconds(async () => {
+  const [cold] = await medians(5, async (round) => {
+    // A start waits until init has collected its predecessor, which would flatter the warm switch.
+    await Bun.sleep(3_000);
+    return milliseconds(async () => {
       await call("stop_project", target(round + 1));
       await switchTo(target(round));
-    }),
-  );
+    });
+  });
   return comparison(`Warm switch to the first 200, ${framework}`, "ms", warm, ["stop and start", cold], {
     atMost: 1 / factor,
   });

@@ -76,11 +76,13 @@ urlpatterns = [path("", lambda request: HttpResponse("<h1>${text}</h1>"))]
         { start: "ng serve" },
         {
           ...Object.fromEntries(
-            ["build", "cli", "common", "compiler", "compiler-cli", "core", "platform-browser"].map((name) => [
+            ["common", "compiler", "compiler-cli", "core", "platform-browser"].map((name) => [
               `@angular/${name}`,
-              "22.3.1",
+              "22.3.4",
             ]),
           ),
+          "@angular/build": "22.3.1",
+          "@angular/cli": "22.3.1",
           rxjs: "7.8.2",
           typescript: "6.0.2",
         },

@@ -28,6 +28,8 @@ async function openTab(context, url, app) {
       if (!app.hot) await tab.reload();
       return (await tab.locator("h1").first().textContent({ timeout: 1_000 })) === text && (isListening || !app.hot);
     }, PATIENCE_MS);
+    // A server-rendered page shows before its modules have loaded, and only loaded ones are hot-replaced.
+    await tab.waitForLoadState("networkidle");
   };
 }
 

@@ -35,14 +35,14 @@ export class Restarts {
     if (crashed && Date.now() - (server.startedAt ?? 0) >= HEALTHY_AFTER_MS) this.reset(server);
     const count = this.attempts.get(server)?.count ?? 0;
     const delayMs = DELAYS_MS[count];
-    if (delayMs === undefined || !isDirectory(server.worktree)) return;
+    if (delayMs === undefined || server.state !== "failed" || !isDirectory(server.worktree)) return;
 
     this.attempts.set(server, { count: count + 1, failure: server.failure, at: Date.now() + delayMs });
     server.log.note(`starting again in ${delayMs / 1000} s (attempt ${count + 1} of ${DELAYS_MS.length})`);
     this.app.events.publish({ topic: "servers", subject: server.site.project.id });
     setTimeout(() => {
       if (!this.nextAt(server)) return;
-      server.start(() => {}).catch(() => server.state === "failed" && this.schedule(server));
+      server.start(() => {}).catch(() => this.schedule(server));
     }, delayMs).unref();
   }
 }

@@ -6,6 +6,7 @@ import type { Progress } from "../../core/operation.ts";
 import { report } from "../../system/diagnostics.ts";
 import { Log } from "../../system/log.ts";
 import { describeExit, type Exit } from "../../system/processes/spawn.ts";
+import type { ProcessTree } from "../../system/processes/tree.ts";
 import { digest } from "../../system/secrets.ts";
 import { shellWord } from "../../system/text.ts";
 import { diagnose, PASS_THE_PORT } from "./diagnose.ts";
@@ -50,6 +51,7 @@ export class Server {
   private ending: Promise<unknown> = Promise.resolve();
   private cancel = new AbortController();
   private openedLog?: Log;
+  private previousTree?: ProcessTree;
 
   constructor(
     private readonly app: App,
@@ -132,6 +134,8 @@ export class Server {
   private async run(before: ServerState, progress: Progress, cancelled: AbortSignal): Promise<void> {
     try {
       await this.ending;
+      // Vite and Astro refuse to start while their predecessor's pid exists.
+      await this.previousTree?.collected();
       cancelled.throwIfAborted();
       const launch = await this.host.prepare(this, progress, cancelled);
       this.launch = launch;
@@ -145,6 +149,7 @@ export class Server {
         .use(Children)
         .spawn({ argv, cwd, env, holdInput: true, capture: (stream) => this.log.capture(stream) });
       this.child = child;
+      this.previousTree = child.tree;
       this.startedAt = Date.now();
       this.become(this.state);
       const address = await this.untilReady(child, launch, logStart, cancelled);

@@ -7,6 +7,7 @@ import { isDirectory } from "../../system/files.ts";
 import { Capacity } from "./capacity.ts";
 import { serverLimits } from "./limits.ts";
 import { Pool } from "./pool.ts";
+import { Restarts } from "./restarts.ts";
 import type { Server } from "./server.ts";
 import { Sites } from "./sites.ts";
 
@@ -34,8 +35,8 @@ export class Upkeep {
       if (!site.row.activeWorktree) continue;
       const server = pool.server(site, site.row.activeWorktree);
       server.stoppedOnPurpose = !site.row.serving;
-      // A failure stays on the server, where the status shows it.
-      if (site.row.serving) pool.ensure(server).catch(() => {});
+      // After a reboot, what it depends on may not be there yet.
+      if (site.row.serving) pool.ensure(server).catch(() => this.app.use(Restarts).schedule(server));
     }
     this.reschedule();
   }

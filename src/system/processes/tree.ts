@@ -67,14 +67,19 @@ export class ProcessTree {
     await this.signalUntilGone("SIGKILL", KILL_WAIT_MS);
   }
 
+  /** After `end`, waits a bounded time for init to collect the zombies. A lock file that names one still holds. */
+  async collected(): Promise<void> {
+    const deadline = performance.now() + KILL_WAIT_MS;
+    while (performance.now() < deadline && (await this.members()).length > 0) await delay(25);
+  }
+
   private async signalUntilGone(signal: NodeJS.Signals, waitMs: number): Promise<boolean> {
     const deadline = performance.now() + waitMs;
     const signalled = new Set<string>();
     for (let pause = 5; ; pause = Math.min(pause * 2, 100)) {
       // A process caught in the middle of exec shows no environment, so ask again each time.
       this.strangers.clear();
-      // A killed Vite leaves its lock behind, and the lock holds for as long as its pid is a zombie.
-      const left = (await this.members()).filter(({ zombie }) => !zombie || signal === "SIGKILL");
+      const left = (await this.members()).filter(({ zombie }) => !zombie);
       if (left.length === 0) return true;
       if (performance.now() > deadline) return false;
       for (const member of left.filter((info) => !signalled.has(keyOf(info)))) {

@@ -1,0 +1,172 @@
+import { Database } from "bun:sqlite";
+import { expect, test } from "bun:test";
+import { cpSync, mkdtempSync } from "node:fs";
+import { join } from "node:path";
+import * as fc from "fast-check";
+import { findController } from "../../src/system/controller-record.ts";
+import { processTable } from "../../src/system/processes/table.ts";
+import { openDashboard } from "../support/browser.ts";
+import { mcpOverHttp } from "../support/mcp.ts";
+import { freePort, isRunning, QUICK_CONFIG, Sandbox, textAt, until } from "../support/sandbox.ts";
+
+const KILLS = Number(process.env.KILLS ?? 200);
+const SEED = Number(process.env.SEED ?? 1);
+const CLIENTS = 30;
+const MAX_SERVERS = 3;
+const WORKTREES = ["main", "feature", "third", "fourth", "fifth"];
+const CONFIG = `${QUICK_CONFIG}\n[presets.quick]\ncommand = ["sh", "-c", "sleep 0.05"]\n`;
+
+/** A seeded stream of choices. The moments at which things happen still differ from run to run. */
+function chooser(seed) {
+  const numbers = fc.sample(fc.noBias(fc.nat()), { seed, numRuns: 4_096 });
+  let next = 0;
+  const below = (limit) => numbers[next++ % numbers.length] % limit;
+  return { below, among: (items) => items[below(items.length)] };
+}
+
+/** What callers were told, which must all be true after any crash. */
+class Ledger {
+  claims = new Map();
+  runs = new Set();
+  profiles = new Map();
+  faults = [];
+  calls = 0;
+}
+
+/** Codes that a busy or dying controller may rightly give. */
+const EXPECTED =
+  /^(reserved|server_limit|start_cancelled|claim_lost|queue_full|too_many_\w+|controller_\w+|job_not_found|locked)$/;
+
+function agentLoop(agent, index, ledger) {
+  const choose = chooser(SEED * 1_000 + index);
+  let counter = 0;
+  const call = async (name, input) => {
+    const { structuredContent: body, isError } = await agent.client.callTool({ name, arguments: input });
+    ledger.calls++;
+    if (isError && !EXPECTED.test(body.error.code)) ledger.faults.push(`${name}: ${JSON.stringify(body.error)}`);
+    return isError ? body.error.details : body;
+  };
+  const steps = [
+    async (worktreePath, idempotencyKey) => {
+      const { claimToken } = (await call("claim_project", { worktreePath, idempotencyKey, ttlSeconds: 3 })) ?? {};
+      if (!claimToken) return;
+      ledger.claims.set(claimToken.split(".")[0], "taken");
+      await call("release_project_claim", { claimToken });
+      ledger.claims.set(claimToken.split(".")[0], "ended");
+    },
+    (worktreePath) => call("preview_worktree", { worktreePath }),
+    async (worktreePath, idempotencyKey) => {
+      if (choose.below(12) > 0) return;
+      const run = await call("run_test", { worktreePath, preset: "quick", idempotencyKey });
+      if (run) ledger.runs.add(run.runId ?? run.id);
+    },
+    async () => {
+      const value = ++counter;
+      if (await call("save_server_profile", { name: `agent ${index}`, variables: { N: String(value) } }))
+        ledger.profiles.set(`agent ${index}`, value);
+    },
+    async () => {
+      const { running } = await call("get_server_capacity", {});
+      if (running.length > MAX_SERVERS) ledger.faults.push(`${running.length} servers ran at once`);
+    },
+    () => call("get_project_status", {}),
+  ];
+  return () => choose.among(steps)(choose.among(WORKTREES), crypto.randomUUID());
+}
+
+/** Reads a copy, so that it is the next controller that recovers the real file. */
+function checkDatabase(box, ledger) {
+  const copy = mkdtempSync(join(box.root, "copy-"));
+  cpSync(box.dataDir, copy, { recursive: true });
+  using database = new Database(join(copy, "store.db"));
+  const all = (sql) => database.query(sql).all();
+  expect([all("PRAGMA integrity_check"), all("PRAGMA foreign_key_check")]).toEqual([[{ integrity_check: "ok" }], []]);
+
+  const reservations = all("SELECT id, created_at AS start, ended_at AS end FROM reservations ORDER BY rowid");
+  const stored = new Map(reservations.map((row) => [row.id, row]));
+  expect(
+    [...ledger.claims].filter(([id, state]) => !stored.has(id) || (state === "ended" && !stored.get(id).end)),
+  ).toEqual([]);
+  expect(
+    reservations.filter(({ start }, index) => index > 0 && start < (reservations[index - 1].end ?? Infinity)),
+  ).toEqual([]);
+
+  const profiles = new Map(
+    all("SELECT name, variables ->> 'N' AS n FROM server_profiles").map(({ name, n }) => [name, Number(n)]),
+  );
+  expect([...ledger.profiles].filter(([name, value]) => !(profiles.get(name) >= value))).toEqual([]);
+  const runs = new Set(all("SELECT id FROM runs").map(({ id }) => id));
+  expect([...ledger.runs].filter((id) => !runs.has(id))).toEqual([]);
+  ledger.runs.clear();
+  expect(all("SELECT id FROM runs WHERE state = 'running'").length).toBeLessThanOrEqual(1);
+  Bun.spawnSync(["rm", "-rf", copy]);
+}
+
+async function serversAndRuns(box, except) {
+  const table = await processTable();
+  const found = [];
+  for (const pid of await box.processes()) {
+    if (pid !== except && /server\.js|sleep/.test((await table.commandLine(pid)).join(" "))) found.push(pid);
+  }
+  return found;
+}
+
+test(
+  `${KILLS} kills under ${CLIENTS} MCP clients, the CLI and a browser (seed ${SEED})`,
+  async () => {
+    await using box = new Sandbox();
+    Object.assign(box.env, {
+      WORKTREE_SWITCHER_PORT: String(await freePort()),
+      WORKTREE_SWITCHER_MCP_PORT: String(await freePort()),
+    });
+    const { main, url, id } = await box.project(CONFIG);
+    for (const name of WORKTREES.slice(2)) box.worktree(main, name);
+    await box.json(main, "limits", "--servers", String(MAX_SERVERS));
+    await box.json(main, "up");
+    const stranger = box.spawn(main, ["node", "server.js"], { env: { PORT: String(await freePort()) } });
+
+    const ledger = new Ledger();
+    const choose = chooser(SEED);
+    const agents = await Promise.all(Array.from({ length: CLIENTS }, () => mcpOverHttp(box, { toolset: "admin" })));
+    const { page } = await openDashboard(box);
+    const actors = [
+      ...agents.map((agent, index) => agentLoop(agent, index, ledger)),
+      () => page.getByRole("button", { name: "Switch", exact: true }).first().click({ timeout: 200 }),
+    ];
+    const cli = async () => {
+      const { error } = JSON.parse((await box.wts(main, "server", "switch", choose.among(WORKTREES), "--json")).stdout);
+      if (error && !EXPECTED.test(error.code)) ledger.faults.push(`cli: ${JSON.stringify(error)}`);
+    };
+
+    for (let kill = 0; kill < KILLS; kill++) {
+      const { pid, url: dashboard, pairingToken } = await box.controller();
+      await page.goto(`${dashboard}/?view=project&project=${id}#token=${pairingToken}`, { waitUntil: "commit" });
+      let alive = true;
+      const repeat = async (act) => {
+        while (alive) await act().catch(() => {});
+      };
+      const acting = [...actors, cli].map(repeat);
+      await Bun.sleep(50 + choose.below(1_200));
+      alive = false;
+      const leftovers = await serversAndRuns(box, stranger.child.pid);
+      process.kill(pid, "SIGKILL");
+      await Promise.all(acting);
+      await until(async () => !(await isRunning(pid)));
+      // A command that was under way may have started the next controller.
+      if (await findController({ controllerRecord: join(box.stateDir, "controller.json") })) await box.killController();
+
+      checkDatabase(box, ledger);
+      await box.controller();
+      for (const leftover of leftovers) expect([kill, await isRunning(leftover)]).toEqual([kill, false]);
+      expect([kill, ledger.faults, await isRunning(stranger.child.pid)]).toEqual([kill, [], true]);
+    }
+
+    await until(async () => (await box.json(main, "test", "list")).every(({ outcome }) => outcome), 120_000);
+    expect(WORKTREES).toContain(await textAt(url));
+    await box.json(main, "stop");
+    expect(await serversAndRuns(box, stranger.child.pid)).toEqual([]);
+    expect([ledger.claims.size > 0, ledger.profiles.size]).toEqual([true, CLIENTS]);
+    console.log(`${ledger.calls} MCP calls answered, ${ledger.claims.size} claims taken`);
+  },
+  60_000 + KILLS * 15_000,
+);

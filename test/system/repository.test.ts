@@ -1,0 +1,47 @@
+import { expect, test } from "bun:test";
+import * as fc from "fast-check";
+import { parseWorktreeList } from "../../src/system/repository.ts";
+import { colouredText, plainText } from "../../src/system/text.ts";
+
+const SEEDED = { seed: 7, numRuns: 500 };
+const text = fc.string({
+  unit: fc.constantFrom(..." \n\t\"'é/-#", "bare", "locked", "branch ", "worktree "),
+  minLength: 1,
+});
+
+test("Git's worktree list is read back whatever the paths and lock reasons hold", () => {
+  const entry = fc.record({
+    path: text.map((path) => `/${path}`),
+    branch: fc.option(text),
+    reason: fc.option(text),
+    missing: fc.boolean(),
+  });
+  fc.assert(
+    fc.property(fc.array(entry), (entries) => {
+      const records = entries.map(({ path, branch, reason, missing }) => [
+        `worktree ${path}`,
+        `HEAD ${"a".repeat(40)}`,
+        branch ? `branch refs/heads/${branch}` : "detached",
+        ...(reason ? [`locked ${reason}`] : []),
+        ...(missing ? ["prunable gone"] : []),
+      ]);
+      const parsed = parseWorktreeList(records.map((fields) => `${fields.join("\0")}\0\0`).join(""));
+      expect(parsed).toMatchObject(entries.map(({ reason, ...rest }) => ({ ...rest, locked: reason !== null })));
+    }),
+    SEEDED,
+  );
+});
+
+test("no text can carry a terminal command through, however the escapes are nested", () => {
+  const pieces = fc.constantFrom(..."\u001b[]2J;m0\u0007\u009b\r\b\\x\n\u202e");
+  fc.assert(
+    fc.property(fc.string({ unit: pieces, maxLength: 30 }), (noise) => {
+      const withoutColours = colouredText(noise)
+        .split("\u001b")
+        .map((part, index) => (index ? part.replace(/^\[[\d;]*m|^/, (colour) => (colour ? "" : "\u001b")) : part));
+      for (const clean of [plainText(noise), withoutColours.join("")])
+        expect(clean.replaceAll("\n", "")).not.toMatch(/[\p{Cc}\u202e]/u);
+    }),
+    { ...SEEDED, numRuns: 3_000 },
+  );
+});
