@@ -9,3 +9,8 @@ export function ownerCredential(): string {
 export function knowledgeCredential(): string {
   return process.env[KNOWLEDGE_VARIABLE] || ownerCredential();
 }
+
+export function exportLine(variable: string, token: string, expiresAt?: string | null): string {
+  const life = expiresAt ? ` It lasts until ${expiresAt.slice(0, 16).replace("T", " ")} UTC.` : "";
+  return `This token is shown only once.${life}\n\n  export ${variable}=${token}\n`;
+}

@@ -39,5 +39,5 @@ export const identityFeature: Feature = {
     await app.use(AgentPrincipals).load();
     await app.use(KnowledgeProjects).load();
   },
-  start: assertModeFitsExposure,
+  checkExposure: assertModeFitsExposure,
 };

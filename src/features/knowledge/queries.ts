@@ -1,0 +1,166 @@
+import { and, count, desc, eq, inArray, notInArray, type SQL, sql } from "drizzle-orm";
+import type { App } from "../../core/app.ts";
+import {
+  type Head,
+  INACTIVE_STATES,
+  type Kind,
+  type KnowledgeRecord,
+  PRIORITIES,
+  type RecordSummary,
+  type State,
+} from "./model.ts";
+import { excerptOf, headsOf } from "./presentation.ts";
+import { recordOf } from "./records.ts";
+import { fold, matching } from "./search-index.ts";
+import { records } from "./tables.ts";
+
+export interface Paging {
+  limit: number;
+  offset: number;
+}
+
+export interface Page<T> {
+  items: T[];
+  nextOffset: number | null;
+}
+
+export interface Filter extends Pick<Head, "category" | "priority" | "tags"> {
+  projectId: string;
+  types: Kind[];
+  state?: State;
+  includeInactive?: boolean;
+  threadId?: string;
+  legacyId?: string;
+  approved?: boolean;
+}
+
+const EXCERPT_LENGTH = 160;
+const BEFORE_MATCH = 40;
+
+export function field(name: keyof Head): SQL {
+  return sql`(${records.head} ->> ${sql.raw(`'${name}'`)})`;
+}
+
+export const LATEST_FIRST: SQL[] = [desc(records.touchedAt), desc(records.seq)];
+export const BY_PRIORITY: SQL[] = [sql`instr(${PRIORITIES.join()}, ${field("priority")})`, desc(records.seq)];
+export const OLDEST_FIRST: SQL[] = [sql`${records.seq}`];
+
+/** A reply is archived with its thread. */
+const STATE = sql`iif(${records.kind} = 'reply',
+  (SELECT thread.state FROM knowledge_records thread WHERE thread.id = ${records}.thread_id), ${records.state})`;
+
+export function conditionOf(filter: Filter): SQL | undefined {
+  const {
+    projectId,
+    types,
+    state,
+    includeInactive,
+    threadId,
+    legacyId,
+    category,
+    priority,
+    approved,
+    tags = [],
+  } = filter;
+  const only = <T>(value: T | undefined, condition: (value: T) => SQL): SQL | undefined =>
+    value === undefined ? undefined : condition(value);
+  return and(
+    // Within a thread, its own index is the narrower one.
+    threadId
+      ? and(eq(records.threadId, threadId), sql`+${records.projectId} = ${projectId}`)
+      : eq(records.projectId, projectId),
+    inArray(records.kind, types),
+    state ? eq(STATE, state) : includeInactive ? undefined : notInArray(STATE, INACTIVE_STATES),
+    only(legacyId, (id) => eq(records.legacyId, id)),
+    only(category, (wanted) => eq(field("category"), wanted)),
+    only(priority, (wanted) => eq(field("priority"), wanted)),
+    only(approved, (wanted) => sql`(${field("approval")} IS NOT NULL) = ${Number(wanted)}`),
+    ...tags.map((tag) => sql`${tag} IN (SELECT value FROM json_each(${records.head}, '$.tags'))`),
+  );
+}
+
+/** `rows` were fetched with one more than the limit, which tells whether more follow. */
+export function cutPage<T>(rows: T[], { limit, offset }: Paging): Page<T> {
+  return { items: rows.slice(0, limit), nextOffset: rows.length > limit ? offset + limit : null };
+}
+
+/** Shortens a page until its items weigh `budget` at most. One item always stays, so that paging moves on. */
+export function fitPage<T>(page: Page<T>, offset: number, budget: number, weigh: (item: T) => number): Page<T> {
+  let weight = 0;
+  const overflow = page.items.findIndex((item, index) => {
+    weight += weigh(item);
+    return weight > budget && index > 0;
+  });
+  return overflow < 0 ? page : { items: page.items.slice(0, overflow), nextOffset: offset + overflow };
+}
+
+export async function listRecords(
+  app: App,
+  condition: SQL | undefined,
+  order: SQL[],
+  paging: Paging,
+): Promise<Page<KnowledgeRecord>> {
+  const rows = await app.db
+    .select({ head: records.head, body: records.body })
+    .from(records)
+    .where(condition)
+    .orderBy(...order)
+    .limit(paging.limit + 1)
+    .offset(paging.offset);
+  return cutPage(rows.map(recordOf), paging);
+}
+
+/** Newest first. The index leads the join, in its own order, so the search stops once the page is full. */
+export async function searchRecords(
+  app: App,
+  query: string,
+  filter: Filter,
+  paging: Paging,
+): Promise<Page<KnowledgeRecord>> {
+  if (query === "") return listRecords(app, conditionOf(filter), LATEST_FIRST, paging);
+  const rows = await app.db.all<{ head: string; body: string }>(sql`
+    SELECT head, body FROM ${matching(query)} CROSS JOIN ${records} ON ${records.seq} = hit
+    WHERE ${conditionOf(filter)} ORDER BY hit DESC LIMIT ${paging.limit + 1} OFFSET ${paging.offset}`);
+  return cutPage(
+    rows.map(({ head, body }) => recordOf({ head: JSON.parse(head) as Head, body })),
+    paging,
+  );
+}
+
+function excerptAround(body: string, query: string): string {
+  // Folding can change a text's length, so this is near the match rather than at it.
+  const start = query ? fold(body).indexOf(fold(query)) - BEFORE_MATCH : 0;
+  return excerptOf(start > 0 ? `…${body.slice(start).toWellFormed()}` : body, EXCERPT_LENGTH);
+}
+
+async function replyCounts(app: App, threadIds: string[]): Promise<Map<string | null, number>> {
+  if (threadIds.length === 0) return new Map();
+  const rows = await app.db
+    .select({ threadId: records.threadId, replies: count() })
+    .from(records)
+    .where(and(inArray(records.threadId, threadIds), eq(records.kind, "reply")))
+    .groupBy(records.threadId);
+  return new Map(rows.map(({ threadId, replies }) => [threadId, replies]));
+}
+
+export async function summarize(
+  app: App,
+  { items, nextOffset }: Page<KnowledgeRecord>,
+  query = "",
+): Promise<Page<RecordSummary>> {
+  const counts = await replyCounts(
+    app,
+    items.flatMap(({ kind, id }) => (kind === "thread" ? id : [])),
+  );
+  const threads = await headsOf(
+    app,
+    items.flatMap(({ kind, threadId }) => (kind === "reply" && threadId) || []),
+  );
+  const summaries = items.map((record) => ({
+    ...record,
+    ...(record.kind === "reply" && { title: threads.get(record.threadId ?? "")?.title ?? "" }),
+    ...(record.kind === "thread" && { replyCount: counts.get(record.id) ?? 0 }),
+    excerpt: excerptAround(record.body, query),
+  }));
+  return { items: summaries, nextOffset };
+}
