@@ -1,9 +1,10 @@
 import { rmSync } from "node:fs";
+import { Hono } from "hono";
 import type { App } from "../core/app.ts";
 import { conflict } from "../core/errors.ts";
-import { dashboardRoutes } from "../dashboard/routes.tsx";
 import { apiRoutes } from "../http/api.ts";
 import { Authentication } from "../http/authentication.ts";
+import { failureResponse } from "../http/failure.ts";
 import { HttpListener } from "../http/listener.ts";
 import { mcpRoutes } from "../mcp/http.ts";
 import { type ControllerRecord, writeControllerRecord } from "../system/controller-record.ts";
@@ -44,7 +45,7 @@ export async function startController(start: StartOptions, mode: ControllerMode)
   stopOnSignal(app, started, [dashboard, mcp]);
   await started;
 
-  dashboard.serve([...origins, ...(publicOrigin ? [publicOrigin] : [])], [apiRoutes(app), dashboardRoutes(app)]);
+  dashboard.serve([...origins, ...(publicOrigin ? [publicOrigin] : [])], [apiRoutes(app), lazyDashboard(app)]);
   mcp.serve(mcpOrigins, [mcpRoutes(app)]);
   const record: ControllerRecord = {
     ...((await identify(process.pid)) as ProcessIdentity),
@@ -59,6 +60,17 @@ export async function startController(start: StartOptions, mode: ControllerMode)
   };
   writeControllerRecord(paths, record);
   return record;
+}
+
+/** The views are loaded when a browser first comes: many controllers never see one. */
+function lazyDashboard(app: App): Hono {
+  let routes: Hono | undefined;
+  return new Hono().on(["GET", "POST"], ["/", "/assets/*", "/ui/*"], async (c) => {
+    const { dashboardRoutes } = await import("../dashboard/routes.tsx");
+    routes ??= dashboardRoutes(app).onError(failureResponse);
+    const response = await routes.fetch(c.req.raw);
+    return c.newResponse(response.body, response);
+  });
 }
 
 function stopOnSignal(app: App, started: Promise<void>, listeners: HttpListener[]): void {

@@ -3,6 +3,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { failed } from "../core/errors.ts";
 import { isDirectory, readTextFile, realPath } from "./files.ts";
 import { git, runGit, tryGit } from "./git.ts";
+import { locationStamp, StampedAnswers, worktreeListStamp } from "./git-stamps.ts";
 
 export interface Worktree {
   path: string;
@@ -24,11 +25,18 @@ export interface DefaultBranch {
   head: string;
 }
 
+const locations = new StampedAnswers<string | undefined>(locationStamp);
+const worktreeLists = new StampedAnswers<string>(worktreeListStamp);
+
 /** The common dir of the repository that `directory` is in, which identifies that repository. */
 export async function findRepository(directory: string): Promise<string | undefined> {
-  if (!isDirectory(directory)) return undefined;
+  const real = isDirectory(directory) ? realPath(directory) : undefined;
+  return real && locations.get(real, () => askForCommonDir(real));
+}
+
+async function askForCommonDir(directory: string): Promise<string | undefined> {
   const { exitCode, stdout, stderr } = await runGit(directory, ["rev-parse", "--git-common-dir"]);
-  if (exitCode === 0) return realPath(resolve(realPath(directory) ?? directory, stdout.toString().slice(0, -1)));
+  if (exitCode === 0) return realPath(resolve(directory, stdout.toString().slice(0, -1)));
   if (stderr.includes("not a git repository")) return undefined;
   throw failed(
     "git_failed",
@@ -102,7 +110,9 @@ function branchBeingRebased(worktreePath: string): string | null {
 
 /** Every checkout of the repository, whoever made it, the main one first. */
 export async function listWorktrees(commonDir: string): Promise<Worktree[]> {
-  const listed = parseWorktreeList(await git(commonDir, ["worktree", "list", "--porcelain", "-z"]));
+  const listed = parseWorktreeList(
+    await worktreeLists.get(commonDir, () => git(commonDir, ["worktree", "list", "--porcelain", "-z"])),
+  );
   return Promise.all(
     listed.map(async (worktree) => {
       // In a submodule, Git names the common dir where it means the checkout.

@@ -13,3 +13,17 @@ if (!findChromium() || sources.some((file) => changedAt(join(ROOT, file)) > buil
     execFileSync(process.execPath, [script], { cwd: ROOT, stdio: "inherit" });
   }
 }
+
+// A guard against hanging, not a measure of speed. It goes into each file, because Bun applies a preload's own
+// `setDefaultTimeout` to the first file only (oven-sh/bun, issue 43787).
+const LONG_TIMEOUT = 'import { setDefaultTimeout as allowTime } from "bun:test"; allowTime(120_000);';
+
+Bun.plugin({
+  name: "long-timeout",
+  setup(build) {
+    build.onLoad({ filter: /\.(test|real|faults)\.ts$/ }, async ({ path }) => ({
+      contents: LONG_TIMEOUT + (await Bun.file(path).text()),
+      loader: "ts",
+    }));
+  },
+});

@@ -1,7 +1,10 @@
 import { expect, test } from "bun:test";
+import { renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import * as fc from "fast-check";
-import { parseWorktreeList } from "../../src/system/repository.ts";
+import { findRepository, listWorktrees, parseWorktreeList } from "../../src/system/repository.ts";
 import { colouredText, plainText } from "../../src/system/text.ts";
+import { Sandbox } from "../support/sandbox.ts";
 
 const SEEDED = { seed: 7, numRuns: 500 };
 const text = fc.string({
@@ -44,4 +47,39 @@ test("no text can carry a terminal command through, however the escapes are nest
     }),
     { ...SEEDED, numRuns: 3_000 },
   );
+});
+
+test("a remembered list of worktrees never differs from Git's own", async () => {
+  await using box = new Sandbox();
+  const main = box.repository();
+  const [side, moved] = [`${main}-side`, `${main}-moved`];
+  const changes = [
+    () => box.worktree(main, "side"),
+    () => box.commit(side, { a: "" }),
+    () => box.git(main, "pack-refs", "--all"),
+    () => box.git(main, "update-ref", "refs/heads/side", "main") + box.git(main, "pack-refs", "--all"),
+    () => box.git(side, "branch", "-m", "renamed"),
+    () => box.git(side, "switch", "-q", "--detach"),
+    () => box.commit(side, { b: "" }),
+    () => box.git(main, "worktree", "lock", side),
+    () => box.git(main, "worktree", "unlock", side),
+    () => box.git(main, "worktree", "move", side, moved),
+    () => renameSync(moved, side),
+    () => renameSync(side, moved),
+    () => box.git(main, "worktree", "remove", "--force", moved),
+  ];
+  for (const change of changes) {
+    await listWorktrees(join(main, ".git"));
+    change();
+    const expected = parseWorktreeList(box.git(main, "worktree", "list", "--porcelain", "-z"));
+    expect([String(change), await listWorktrees(join(main, ".git"))]).toEqual([String(change), expected]);
+  }
+
+  const inner = join(main, "inner");
+  box.write(inner, { file: "" });
+  expect(await findRepository(inner)).toBe(join(main, ".git"));
+  box.git(inner, "init", "-q");
+  expect(await findRepository(inner)).toBe(join(inner, ".git"));
+  for (const folder of [inner, main]) rmSync(join(folder, ".git"), { recursive: true });
+  expect(await findRepository(inner)).toBeUndefined();
 });

@@ -1,0 +1,69 @@
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+
+const MAX_REMEMBERED = 1_000;
+
+/**
+ * Remembers Git's answer for as long as the files that it came from are the same. Reading those takes microseconds
+ * and starting Git milliseconds, which is a good part of a warm switch. Git stays the only one to interpret them.
+ */
+export class StampedAnswers<T> {
+  private readonly answers = new Map<string, { stamp: string; value: T }>();
+
+  /** `stampOf` gives undefined where it cannot tell. */
+  constructor(private readonly stampOf: (key: string) => string | undefined) {}
+
+  async get(key: string, ask: () => Promise<T>): Promise<T> {
+    const stamp = this.stampOf(key);
+    const known = this.answers.get(key);
+    if (known && known.stamp === stamp) return known.value;
+    const value = await ask();
+    if (this.answers.size >= MAX_REMEMBERED) this.answers.clear();
+    if (stamp !== undefined && stamp === this.stampOf(key)) this.answers.set(key, { stamp, value });
+    return value;
+  }
+}
+
+/** A file's text, a folder's identity, or "" if there is neither. */
+function contentOf(path: string): string {
+  try {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    return !stats ? "" : stats.isFile() ? readFileSync(path, "utf8") : `${stats.dev}:${stats.ino}`;
+  } catch {
+    return "";
+  }
+}
+
+function versionOf(path: string): string {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  return `${stats?.ino}:${stats?.size}:${stats?.ctimeMs}`;
+}
+
+/** Changes when a folder, given by its real path, comes to belong to another repository. */
+export function locationStamp(directory: string): string | undefined {
+  for (let folder = directory; folder !== dirname(folder); folder = dirname(folder)) {
+    const dotGit = contentOf(join(folder, ".git"));
+    if (!dotGit) continue;
+    const gitDir = resolve(folder, dotGit.match(/^gitdir: (.*)/)?.[1] ?? ".git");
+    return [folder, dotGit, existsSync(join(gitDir, "HEAD")), existsSync(join(directory, "HEAD"))].join("\0");
+  }
+  return undefined;
+}
+
+/** Changes when `git worktree list` would print something else. */
+export function worktreeListStamp(commonDir: string): string | undefined {
+  const linked = join(commonDir, "worktrees");
+  const names = existsSync(linked) ? readdirSync(linked) : [];
+  const parts = ["config", "packed-refs"].map((name) => versionOf(join(commonDir, name)));
+  for (const gitDir of [commonDir, ...names.map((name) => join(linked, name))]) {
+    const head = contentOf(join(gitDir, "HEAD"));
+    const branch = head.match(/^ref: (.*)/)?.[1];
+    const tip = branch ? contentOf(join(commonDir, branch)) : "";
+    // A branch that is itself a pointer, or refs kept in a reftable.
+    if (tip.startsWith("ref:") || branch === "refs/heads/.invalid") return undefined;
+    const checkout = contentOf(join(gitDir, "gitdir"));
+    const isThere = existsSync(resolve(gitDir, checkout.replace(/\n$/, "")));
+    parts.push(gitDir, head, tip, checkout, String([isThere, existsSync(join(gitDir, "locked"))]));
+  }
+  return parts.join("\0");
+}
