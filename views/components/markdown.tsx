@@ -4,14 +4,14 @@ import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import type { Html } from "./basics.tsx";
 
 /** The lexer recurses on nesting and is quadratic in one paragraph's marks. Text beyond these is shown as typed. */
-const MAX_NESTING = /^[\s>*+\-\d.)]{80}/m;
+const DEEP_NESTING = /^(?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t]){64}/m;
 const MAX_COST = 4_000_000;
 
 function isCheap(text: string): boolean {
   let cost = 0;
   for (const paragraph of text.split(/\n\s*\n/))
     cost += paragraph.length * (paragraph.match(/[*_~[<`\\@]/g)?.length ?? 0);
-  return cost <= MAX_COST && !text.split("\n").some((line) => MAX_NESTING.test(line) && /\p{L}/u.test(line));
+  return cost <= MAX_COST && !DEEP_NESTING.test(text);
 }
 
 /** An entity such as `&copy;` is left for the browser to read. It can only ever be a character. */

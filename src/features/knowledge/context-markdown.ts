@@ -16,7 +16,7 @@ function linkTo({ id, revision, title, url }: TaskContext["linkedMemory"][number
 }
 
 function sourceLine(source: CheckedSource): string {
-  if (source.kind === "link") return `- Source: <${new URL(source.url).href}>`;
+  if (source.kind === "link") return `- Source: <${source.url}>`;
   const stale = source.stale ? ` **Stale: now at revision ${source.currentRevision}.**` : "";
   return `- Source: ${source.kind} ${linkTo(source)}${stale}${source.inactive ? " **Inactive.**" : ""}`;
 }

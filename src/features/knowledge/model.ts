@@ -38,7 +38,10 @@ export const pageFields = {
 const recordSource = z.strictObject({ kind: z.enum(KINDS), id: idField, revision: revisionField });
 const linkSource = z.strictObject({
   kind: z.literal("link"),
-  url: oneLine(2_000).refine((url) => /^https?:\/\/\S+$/i.test(url) && URL.canParse(url), "must be an http(s) URL"),
+  url: oneLine(2_000).refine(
+    (url) => /^https?:\/\/[^\s<>]+$/i.test(url) && URL.canParse(url),
+    "must be an http(s) URL",
+  ),
 });
 
 export const source = z.discriminatedUnion("kind", [recordSource, linkSource]);
