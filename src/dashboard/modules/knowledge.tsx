@@ -1,3 +1,150 @@
+import type { Child } from "hono/jsx";
+import { BookOpen } from "lucide-static";
+import script from "../../../views/client/knowledge.js" with { type: "text" };
+import { Callout } from "../../../views/components/basics.tsx";
+import { Failure } from "../../../views/components/toast.tsx";
+import { knowledgeTexts } from "../../../views/i18n/knowledge.ts";
+import { KnowledgeFrame, SignIn } from "../../../views/pages/knowledge/frame.tsx";
+import { ListTab, SearchTab } from "../../../views/pages/knowledge/lists.tsx";
+import type { KnowledgeTab, Place } from "../../../views/pages/knowledge/parts.tsx";
+import { RecordActions, RecordPage } from "../../../views/pages/knowledge/record.tsx";
+import { Discussion, NextSession } from "../../../views/pages/knowledge/related.tsx";
+import styles from "../../../views/styles/knowledge.css" with { type: "text" };
+import markdownStyles from "../../../views/styles/markdown.css" with { type: "text" };
+import { AppError, toAppError } from "../../core/errors.ts";
+import type { InputOf } from "../../core/operation.ts";
+import { getIdentity } from "../../features/identity/index.ts";
+import * as knowledge from "../../features/knowledge/index.ts";
 import type { DashboardModule } from "../module.ts";
+import type { Visit } from "../visit.ts";
+import { itemsIn, knowledgeRoutes } from "./knowledge-routes.tsx";
 
-export const knowledgeModule: DashboardModule = {};
+const TABS: KnowledgeTab[] = ["backlog", "discussions", "memory", "search"];
+const PARAMETERS =
+  "knowledgeProject knowledgeTab record revision show offset historyOffset q type state tags legacyId inactive".split(
+    " ",
+  );
+
+function numberIn(text: string | undefined): number | undefined {
+  return text === undefined ? undefined : Number(text);
+}
+
+async function renderList(visit: Visit, place: Place, tab: KnowledgeTab): Promise<Child> {
+  const { projectId, here } = place;
+  const paging = { projectId, offset: numberIn(here.offset) };
+  if (tab === "search") {
+    const filters = { types: here.type ? [here.type] : knowledge.KINDS, state: here.state, legacyId: here.legacyId };
+    const input = {
+      ...paging,
+      ...filters,
+      query: here.q,
+      tags: itemsIn(here.tags ?? "", ","),
+      includeInactive: Boolean(here.inactive),
+    };
+    return (
+      <SearchTab place={place} page={await visit.call(knowledge.search, input as InputOf<typeof knowledge.search>)} />
+    );
+  }
+  const list = { backlog: knowledge.listTasks, discussions: knowledge.listThreads, memory: knowledge.listMemories }[
+    tab
+  ];
+  const isApproval = here.show === "approved" || here.show === "proposed";
+  const filter = isApproval ? { approved: here.show === "approved" } : { state: here.show };
+  return (
+    <ListTab place={place} tab={tab} page={await visit.call(list, { ...paging, ...filter } as InputOf<typeof list>)} />
+  );
+}
+
+async function renderRelated(visit: Visit, place: Place, record: knowledge.RecordDetail): Promise<Child> {
+  const { projectId, id, kind } = record;
+  const paging = { projectId, offset: numberIn(place.here.offset) };
+  const memories = kind === "memory" ? (await visit.call(knowledge.listMemories, { projectId, limit: 100 })).items : [];
+  return (
+    <>
+      <RecordActions place={place} record={record} replacements={memories.filter((other) => other.id !== id)} />
+      {kind === "task" && (
+        <NextSession place={place} context={await visit.call(knowledge.getTaskContext, { ...paging, taskId: id })} />
+      )}
+      {kind === "thread" && (
+        <Discussion
+          place={place}
+          thread={await visit.call(knowledge.getThread, { ...paging, threadId: id })}
+          tasks={(await visit.call(knowledge.listTasks, { projectId, threadId: id })).items}
+        />
+      )}
+    </>
+  );
+}
+
+async function renderRecord(visit: Visit, place: Place, recordId: string): Promise<Child> {
+  const { projectId, here } = place;
+  const record = await visit.call(knowledge.getRecord, { projectId, recordId, revision: numberIn(here.revision) });
+  const history = await visit.call(knowledge.getHistory, { projectId, recordId, offset: numberIn(here.historyOffset) });
+  return (
+    <RecordPage place={place} record={record} history={history}>
+      {here.revision ? null : await renderRelated(visit, place, record)}
+    </RecordPage>
+  );
+}
+
+async function renderKnowledge(visit: Visit): Promise<Child> {
+  const { locale, caller } = visit;
+  const identity = await visit.call(getIdentity, {}).catch((error: unknown) => {
+    if (!(error instanceof AppError && error.kind === "unauthorized")) throw error;
+  });
+  if (!identity) return <SignIn locale={locale} refused={Boolean(caller.credential)} />;
+
+  const here = Object.fromEntries(PARAMETERS.map((name) => [name, visit.query(name)]));
+  const projects = identity.projects.filter(({ permissions }) => permissions.includes("knowledge:read"));
+  const projectId = here.knowledgeProject ?? projects[0]?.id;
+  const project = projects.find(({ id, name }) => id === projectId || name === projectId);
+  const tab = TABS.find((name) => name === here.knowledgeTab) ?? "backlog";
+  // A project that the reader may not see is still asked for: the refusal says what is missing.
+  const place = projectId && {
+    locale,
+    here,
+    projectId: project?.id ?? projectId,
+    permissions: project?.permissions ?? [],
+  };
+  const rendering = place
+    ? here.record
+      ? renderRecord(visit, place, here.record)
+      : renderList(visit, place, tab)
+    : undefined;
+  const content = await rendering?.catch((thrown: unknown) => {
+    const error = toAppError(thrown);
+    return (
+      <Callout tone="bad">
+        <Failure locale={locale} kind={error.kind} error={error} />
+      </Callout>
+    );
+  });
+  return (
+    <KnowledgeFrame
+      locale={locale}
+      identity={{ ...identity, projects }}
+      project={project}
+      tab={tab}
+      canSignOut={Boolean(caller.credential)}
+    >
+      {content}
+    </KnowledgeFrame>
+  );
+}
+
+export const knowledgeModule: DashboardModule = {
+  styles: [markdownStyles, styles],
+  scripts: [script],
+  routes: knowledgeRoutes,
+  pages: [
+    {
+      view: "knowledge",
+      nav: { icon: BookOpen, label: (locale) => locale.texts(knowledgeTexts).knowledge },
+      topics: ["knowledge", "knowledge-access"],
+      render: async (visit) => ({
+        title: visit.locale.texts(knowledgeTexts).knowledge,
+        body: await renderKnowledge(visit),
+      }),
+    },
+  ],
+};

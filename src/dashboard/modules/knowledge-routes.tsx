@@ -1,0 +1,77 @@
+import { Hono } from "hono";
+import { DoneToast, FailureToast } from "../../../views/components/toast.tsx";
+import { knowledgeTexts } from "../../../views/i18n/knowledge.ts";
+import { recordLink } from "../../../views/pages/knowledge/parts.tsx";
+import { ExportedFile } from "../../../views/pages/knowledge/related.tsx";
+import { Dispatcher } from "../../core/dispatch.ts";
+import { AppError } from "../../core/errors.ts";
+import type { InputOf, Operation } from "../../core/operation.ts";
+import { exportContext, type RecordDetail, type Source } from "../../features/knowledge/index.ts";
+import { inputFromForm } from "../form-input.ts";
+import type { VisitEnvironment } from "../visit.ts";
+
+/** The operations' own hints speak of fields that a form does not show. */
+const HINTS: Record<string, string> = {
+  revision_conflict: "Your draft is kept. Compare it with the saved record, then keep it or discard it.",
+  idempotency_conflict: "An earlier try was saved after all, with other text. Look for it before you send this again.",
+};
+
+export function itemsIn(text: string, separator: string): string[] {
+  return text.split(separator).flatMap((item) => item.trim() || []);
+}
+
+/** `task:ID@REVISION`, or else a link. The operation checks either. */
+function sourceIn(line: string): Source {
+  const [, kind, id = "", revision] = line.match(/^(memory|thread|reply|task):(\w+)@(\d+)$/) ?? [];
+  return kind ? ({ kind, id, revision: Number(revision) } as Source) : { kind: "link", url: line };
+}
+
+/** Adds what a plain form cannot say: sources, tags with commas, and a field that was emptied. */
+function writeInput(operation: Operation, form: URLSearchParams): Record<string, unknown> {
+  const input = inputFromForm(operation, form) as Record<string, unknown>;
+  // A list that was not touched is left out, so that mending a typo neither fails on a stale source nor renews it.
+  const edited = (name: string, saved: string, separator: string): string[] | undefined => {
+    const [now, before] = [name, saved].map((field) => form.get(field)?.replaceAll("\r", ""));
+    return now === undefined || now === before ? undefined : itemsIn(now, separator);
+  };
+  if (form.has("sources")) input.sources = edited("sources", "savedSources", "\n")?.map(sourceIn);
+  if (form.has("tags")) input.tags = edited("tags", "savedTags", ",");
+  if (form.has("body")) input.body ??= "";
+  if (form.has("legacyId")) input.legacyId ??= null;
+  const replacement = sourceIn(form.get("replacement") ?? "");
+  return "id" in replacement
+    ? { ...input, replacementId: replacement.id, replacementRevision: replacement.revision }
+    : input;
+}
+
+export const knowledgeRoutes: Hono<VisitEnvironment> = new Hono<VisitEnvironment>()
+  .post("/knowledge/write/:operation", async (c) => {
+    const { visit } = c.var;
+    const { locale } = visit;
+    const operation = visit.app.use(Dispatcher).find(`knowledge_${c.req.param("operation")}`);
+    try {
+      const record = (await visit.call(
+        operation,
+        writeInput(operation, new URLSearchParams(await c.req.text())),
+      )) as RecordDetail;
+      const isNewPage = record.revision === 1 && record.kind !== "reply";
+      c.header(
+        "hx-trigger",
+        JSON.stringify({ "wts:done": { url: isNewPage ? recordLink(record.projectId, record) : undefined } }),
+      );
+      return c.html(<DoneToast locale={locale} text={locale.texts(knowledgeTexts).saved} />);
+    } catch (error) {
+      if (!(error instanceof AppError)) throw error;
+      const newKey = error.code === "idempotency_conflict" ? crypto.randomUUID() : undefined;
+      c.header("hx-trigger", JSON.stringify({ "wts:refused": { newKey } }));
+      const hint = HINTS[error.code] ?? error.hint;
+      return c.html(<FailureToast locale={locale} kind={error.kind} error={{ ...error.toJSON(), hint }} />);
+    }
+  })
+  .post("/knowledge/export", async (c) => {
+    const input = inputFromForm(exportContext, new URLSearchParams(await c.req.text())) as InputOf<
+      typeof exportContext
+    >;
+    const { taskId, format, content } = await c.var.visit.call(exportContext, input);
+    return c.html(<ExportedFile name={`context-${taskId}.${format === "json" ? "json" : "md"}`} content={content} />);
+  });

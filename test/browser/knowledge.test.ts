@@ -1,0 +1,165 @@
+import { expect, test } from "bun:test";
+import { readFileSync } from "node:fs";
+import { setUpKnowledge } from "../features/knowledge/support.ts";
+import { accessibilityViolations, openDashboard, scrollsSideways } from "../support/browser.ts";
+import { Sandbox, until } from "../support/sandbox.ts";
+
+async function signedIn(box, token, query = "", options = {}) {
+  const opened = await openDashboard(box, `?view=knowledge${query}`, options);
+  const { page } = opened;
+  await page.locator("#knowledge-sign-in [name=token]").fill(token);
+  await page.locator("#knowledge-sign-in button").click();
+  await page.locator("[data-sign-out]").waitFor();
+  const shown = (text) => page.locator("#main").getByText(text).filter({ visible: true }).first().waitFor();
+  const press = (name) => page.getByRole("button", { name, exact: true }).click();
+  const form = page.locator("details[open] form");
+  const compose = async (name, fields) => {
+    await page.locator("summary", { hasText: name }).click();
+    for (const [field, value] of Object.entries(fields)) await form.locator(`[name=${field}]`).fill(value);
+  };
+  return { ...opened, shown, press, form, compose };
+}
+
+test("a discussion becomes a task and an approved decision", async () => {
+  await using box = new Sandbox();
+  const { owner, projectId } = await setUpKnowledge(box);
+  const { page, problems, shown, press, compose } = await signedIn(box, owner.token);
+  const tab = (name) => page.locator(".tabs").getByRole("link", { name }).click();
+
+  await tab("Discussions");
+  await compose("New thread", {
+    title: "Cache <b>it</b>",
+    body: "**Why** <img src=x onerror=alert(1)> [x](javascript:alert(1))",
+  });
+  await press("Create");
+  await page.locator(".markdown strong", { hasText: "Why" }).waitFor();
+  expect(await page.locator("article :is(img, b, a)").count()).toBe(0);
+  await page.getByLabel("Your reply").fill("Agreed");
+  await press("Reply");
+  await page.locator("article", { hasText: "Agreed" }).waitFor();
+  expect(await page.getByLabel("Your reply").inputValue()).toBe("");
+  await page.getByLabel("Your reply").fill("Twice");
+  await press("Reply");
+  await page.locator("article", { hasText: "Twice" }).waitFor();
+
+  await compose("Make a task", { title: "Add a cache" });
+  await press("Create");
+  await shown("Next session context");
+  const taskUrl = page.url();
+  expect(taskUrl).toContain(`?view=knowledge&knowledgeProject=${projectId}&knowledgeTab=backlog&record=`);
+  await compose("Save as memory", { title: "Use Redis", body: "It is there", tags: "db, speed" });
+  await press("Create");
+  await press("Approve");
+  await shown("Approved by Owner at revision 2");
+  const [{ id: taskId }] = (await owner.call("tasks")).items;
+  await owner.call("update_task", { taskId, expectedRevision: 1, state: "done" });
+  await shown("Stale: now revision 2");
+  await compose("Edit", { body: "It is already there" });
+  await press("Save");
+  await shown("Text, Approval");
+  await press("Approve");
+  await shown("Approved by Owner at revision 4");
+
+  await page.goto(taskUrl);
+  await page.locator("#next-session", { hasText: /Approved decisions.*Use Redis.*Linked.*Stale/ }).waitFor();
+  const [download] = await Promise.all([page.waitForEvent("download"), press("Export Markdown")]);
+  expect(readFileSync(await download.path(), "utf8")).toContain("> It is already there");
+
+  await owner.memory({ title: "Use files" });
+  await tab("Search");
+  await page.getByLabel("Text to find").fill("REDIS");
+  await press("Search");
+  await until(async () => (await page.locator(".records li").count()) === 1);
+  await page.locator(".records a").click();
+  await compose("Supersede", {});
+  await page.locator("details[open] [type=submit]").click();
+  await shown("It had been approved at revision 4.");
+  await page.getByRole("link", { name: "Revision 1 · Created" }).click();
+  await shown("It is there");
+  expect(problems).toEqual([]);
+});
+
+test("drafts, conflicts and unanswered writes survive a refresh, and a revocation empties the page", async () => {
+  await using box = new Sandbox();
+  const { owner, agent, admin, projectId } = await setUpKnowledge(box);
+  const writer = await agent(["knowledge:read", "knowledge:write"]);
+  const { id: taskId } = await owner.call("create_task", { title: "First", body: "Old" });
+  const { page, shown, press, compose, form } = await signedIn(
+    box,
+    writer.token,
+    `&knowledgeProject=${projectId}&knowledgeTab=backlog&record=${taskId}`,
+  );
+
+  await compose("Edit", { body: "Mine" });
+  await owner.call("update_task", { taskId, expectedRevision: 1, body: "Theirs" });
+  await shown("was saved after you began");
+  await page.keyboard.type(" too");
+  await page.reload();
+  await press("Save");
+  await page.locator(".toast", { hasText: "is at revision 2, not 1" }).waitFor();
+  expect((await owner.call("task", { taskId })).body).toBe("Theirs");
+  await press("Keep my draft over it");
+  await press("Save");
+  await page.locator(".markdown", { hasText: "Mine too" }).waitFor();
+
+  await page.locator(".tabs").getByRole("link", { name: "Backlog" }).click();
+  const loseAnswer = async (route) => {
+    await route.fetch();
+    await route.abort();
+  };
+  await page.route("**/ui/knowledge/write/*", loseAnswer, { times: 1 });
+  await compose("New task", { title: "Only once" });
+  await press("Create");
+  await shown("This write was not confirmed");
+  await page.reload();
+  await shown("This write was not confirmed");
+  expect(await form.locator("[name=title]").inputValue()).toBe("Only once");
+  await press("Create");
+  await shown("Next session context");
+  expect((await owner.call("tasks")).items.map(({ title }) => title)).toEqual(["Only once", "First"]);
+  expect(await page.evaluate(() => Object.keys(sessionStorage))).toEqual(["credential"]);
+
+  await admin("revoke_knowledge", { principalId: writer.principalId, projectId });
+  await shown("Reviewer lacks knowledge:read");
+  await admin("revoke_identity_token", { tokenId: writer.tokenId });
+  await shown("Sign in to knowledge");
+  await shown("unknown, expired or revoked");
+});
+
+test("every knowledge page is accessible and fits a phone, in both themes and languages", async () => {
+  await using box = new Sandbox();
+  const { owner, project, projectId } = await setUpKnowledge(box);
+  await project("Other");
+  const long = "W".repeat(60);
+  const thread = await owner.call("create_thread", {
+    title: long,
+    body: `# Plan\n\n[link](https://example.com) \`${long}\``,
+  });
+  await owner.call("create_reply", { threadId: thread.id, body: long });
+  const task = await owner.call("task_from_thread", { threadId: thread.id, priority: "urgent" });
+  const memory = await owner.memory({
+    title: long,
+    tags: [long],
+    sources: [{ kind: "task", id: task.id, revision: 1 }],
+  });
+  const queries = [
+    "backlog",
+    "discussions",
+    "memory",
+    "search",
+    ...[thread, task, memory].map(({ id }) => `memory&record=${id}`),
+  ];
+
+  for (const options of [{}, { viewport: { width: 360, height: 740 }, colorScheme: "dark", locale: "pl" }]) {
+    const { page, url, problems } = await signedIn(box, owner.token, "", options);
+    for (const query of queries) {
+      await page.goto(`${url}/?view=knowledge&knowledgeProject=${projectId}&knowledgeTab=${query}`);
+      await page.locator(".tabs").waitFor();
+      await page.evaluate(() => document.querySelector(".composer")?.setAttribute("open", ""));
+      expect([query, await accessibilityViolations(page), await scrollsSideways(page)]).toEqual([query, [], false]);
+    }
+    await page.locator("[data-sign-out]").click();
+    await page.locator("#knowledge-sign-in").waitFor();
+    expect([await accessibilityViolations(page), problems]).toEqual([[], []]);
+  }
+});
