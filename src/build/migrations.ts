@@ -31,5 +31,3 @@ export async function generateMigrations(only: string[]): Promise<void> {
     if (isWanted && existsSync(join(ROOT, folder, "tables.ts"))) await generate(folder);
   }
 }
-
-if (import.meta.main) await generateMigrations(process.argv.slice(2));
