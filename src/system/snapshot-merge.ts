@@ -1,0 +1,43 @@
+import { failed } from "../core/errors.ts";
+import { git, runGit } from "./git.ts";
+import type { Snapshot } from "./snapshot.ts";
+
+export interface MergedTree {
+  /** With conflict markers in the files that conflict. */
+  tree: string;
+  conflicts: string[];
+}
+
+/** Fixed, so that the same content gives the same commit; late, because Git expects a commit to follow its parents. */
+const SIGNATURE = { NAME: "Worktree Switcher", EMAIL: "snapshot@localhost", DATE: "@4000000000 +0000" };
+const SIGNED = Object.fromEntries(
+  ["AUTHOR", "COMMITTER"].flatMap((role) =>
+    Object.entries(SIGNATURE).map(([field, value]) => [`GIT_${role}_${field}`, value]),
+  ),
+);
+
+/** A commit for Git to compute with. No ref holds it, and it is not fit for a user's history. */
+export function commitTree(repository: string, tree: string, parents: string[]): Promise<string> {
+  const args = ["commit-tree", "--no-gpg-sign", "-m", "Snapshot", ...parents.flatMap((parent) => ["-p", parent]), tree];
+  return git(repository, args, { env: SIGNED });
+}
+
+export async function commitSnapshot(repository: string, { tree, head, dirty }: Snapshot): Promise<string> {
+  return head && !dirty ? head : commitTree(repository, tree, head ? [head] : []);
+}
+
+/** Merges two commits in memory. */
+export async function mergeCommits(repository: string, ours: string, theirs: string): Promise<MergedTree> {
+  const args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", "--end-of-options", ours, theirs];
+  const { exitCode, stdout, stderr } = await runGit(repository, args);
+  const [tree, ...conflicts] = stdout.toString().split("\0").filter(Boolean);
+  if (tree && exitCode <= 1) {
+    // A conflict between renamed folders belongs to no file.
+    return { tree, conflicts: exitCode === 1 && conflicts.length === 0 ? ["."] : conflicts };
+  }
+  if (stderr.includes("unrelated histories")) {
+    const hint = "If you mean to join them, use `git merge --allow-unrelated-histories`.";
+    throw failed("unrelated_histories", "The two branches have no commit in common.", hint);
+  }
+  throw failed("git_failed", `Git could not merge in ${repository}: ${stderr}`, "This needs Git 2.38 or newer.");
+}

@@ -1,0 +1,60 @@
+import { type BigIntStats, lstatSync } from "node:fs";
+import { setImmediate as nextTurn } from "node:timers/promises";
+
+/** A path as Git prints it, one character a byte, so that a name that is not UTF-8 survives the trip back. */
+export type RawPath = string;
+
+export interface Entry {
+  path: RawPath;
+  /** Unset for an untracked path. */
+  tracked?: { mode: string; id: string; skipped: boolean; assumed: boolean };
+  /** Unset when it is not on disk. */
+  disk?: { isFolder: boolean; bytes: number; backdated: boolean; stamp: string };
+}
+
+export const LIST_ENTRIES: string[] = ["ls-files", "-z", "-v", "--stage", "--others", "--exclude-standard"];
+
+const ENTRIES_PER_TURN = 2_000;
+const NS_PER_SECOND = 1_000_000_000n;
+
+export const bytesOf = (raw: RawPath): Buffer => Buffer.from(raw, "latin1");
+export const readable = (raw: RawPath): string => bytesOf(raw).toString();
+
+/** Parses the output of `LIST_ENTRIES`. A path in conflict is listed once. */
+export function parseEntries(output: string): Entry[] {
+  const entries = new Map<RawPath, Entry>();
+  for (const row of output.split("\0")) {
+    const [, tag = "", mode = "", id = "", path] = row.match(/^([a-z]) (\d+) (\w+) \d\t(.+)$/is) ?? [];
+    if (path) {
+      entries.set(path, { path, tracked: { mode, id, skipped: /s/i.test(tag), assumed: tag === tag.toLowerCase() } });
+    } else if (row.startsWith("? ")) {
+      // Only a repository inside this one ends in a slash.
+      const name = row.slice(2).replace(/\/$/, "");
+      entries.set(name, { path: name });
+    }
+  }
+  return [...entries.values()];
+}
+
+export function statsOf(worktree: string, path: RawPath): BigIntStats | undefined {
+  try {
+    return lstatSync(Buffer.concat([Buffer.from(`${worktree}/`), bytesOf(path)]), { bigint: true });
+  } catch {
+    // Git reports what it cannot read, when it comes to it.
+    return undefined;
+  }
+}
+
+/** Fills in what is on disk, a few at a time so that the gateway keeps answering. */
+export async function readDisk(worktree: string, entries: Entry[]): Promise<void> {
+  for (const [index, entry] of entries.entries()) {
+    if (index % ENTRIES_PER_TURN === ENTRIES_PER_TURN - 1) await nextTurn();
+    const stats = statsOf(worktree, entry.path);
+    entry.disk = stats && {
+      isFolder: stats.isDirectory(),
+      bytes: Number(stats.size),
+      backdated: stats.ctimeNs / NS_PER_SECOND !== stats.mtimeNs / NS_PER_SECOND,
+      stamp: `${stats.ino} ${stats.size} ${stats.ctimeNs}`,
+    };
+  }
+}

@@ -1,0 +1,50 @@
+import { lstatSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { changedPaths, type Snapshot, takeStampedSnapshot } from "./snapshot.ts";
+
+export interface SourceWatch {
+  start: Snapshot;
+  /** `changed` has each file that was written in between, even if it was put back. */
+  finish(): Promise<{ end: Snapshot; changed: string[] }>;
+}
+
+function foldersOf(files: string[]): Set<string> {
+  const folders = new Set<string>();
+  for (const file of files)
+    for (let folder = dirname(file); folder !== "." && !folders.has(folder); folder = dirname(folder))
+      folders.add(folder);
+  return folders;
+}
+
+/**
+ * When a folder was last moved, if nothing has been added to it since. Moving it aside and back leaves its files'
+ * times alone, while a new entry, which may well be an ignored one, sets both of its own.
+ */
+function movedAt(folder: string): bigint | undefined {
+  try {
+    const { ctimeNs, mtimeNs } = lstatSync(folder, { bigint: true });
+    return ctimeNs === mtimeNs ? undefined : ctimeNs;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Tells whether a worktree's source stays the same from now until `finish`. Nothing runs in between. */
+export async function watchSource(worktree: string): Promise<SourceWatch> {
+  const before = await takeStampedSnapshot(worktree);
+  const start = before.snapshot;
+  const moves = [...foldersOf(start.files)].map((folder) => ({ folder, at: movedAt(join(worktree, folder)) }));
+  return {
+    start,
+    async finish() {
+      const { snapshot: end, stamps } = await takeStampedSnapshot(worktree);
+      const files = [...new Set([...start.files, ...end.files])];
+      const changed = [
+        ...files.filter((file) => before.stamps.get(file) !== stamps.get(file)),
+        ...moves.filter(({ folder, at }) => (movedAt(join(worktree, folder)) ?? at) !== at).map(({ folder }) => folder),
+      ];
+      const isUnexplained = changed.length === 0 && start.content !== end.content;
+      return { end, changed: isUnexplained ? await changedPaths(worktree, start.tree, end.tree) : changed.sort() };
+    },
+  };
+}
