@@ -4,6 +4,7 @@ import { failed } from "../core/errors.ts";
 import { isDirectory, readTextFile, realPath } from "./files.ts";
 import { git, runGit, tryGit } from "./git.ts";
 import { locationStamp, StampedAnswers, worktreeListStamp } from "./git-stamps.ts";
+import { isInside } from "./paths.ts";
 
 export interface Worktree {
   path: string;
@@ -53,6 +54,11 @@ export function repositoryName(commonDir: string): string {
 
 export function worktreeLabel(worktree: Pick<Worktree, "branch" | "path">): string {
   return worktree.branch ?? basename(worktree.path);
+}
+
+/** The innermost worktree that holds `path`: one may be nested in another. */
+export function worktreeContaining(worktrees: Worktree[], path: string): Worktree | undefined {
+  return worktrees.filter((worktree) => isInside(worktree.path, path)).sort((a, b) => b.path.length - a.path.length)[0];
 }
 
 /** Parses `git worktree list --porcelain -z`. A bare repository's own entry is no worktree. */

@@ -5,11 +5,19 @@ import { type AppError, invalid, notFound } from "../../core/errors.ts";
 import { line } from "../../core/fields.ts";
 import { isDirectory, realPath } from "../../system/files.ts";
 import { isInside } from "../../system/paths.ts";
-import { findRepository, listWorktrees, type Worktree, worktreeLabel } from "../../system/repository.ts";
+import {
+  findRepository,
+  listWorktrees,
+  type Worktree,
+  worktreeContaining,
+  worktreeLabel,
+} from "../../system/repository.ts";
 import { clip, shellWord } from "../../system/text.ts";
 import { readRepositoryConfig } from "./config.ts";
 import { Projects } from "./registry.ts";
 import type { Project } from "./tables.ts";
+
+export { worktreeContaining };
 
 export const projectField = { projectId: line(200).optional().describe("Id or name. Default: the one you are in.") };
 export const targetFields = {
@@ -81,11 +89,6 @@ async function impliedRepository(app: App, { worktreePath }: Target, caller: Cal
 function whichProject(candidates: Project[]): AppError {
   const names = listed(candidates.map(({ name }) => name));
   return invalid("project_required", `Several projects fit: ${names}.`, "Name one with --project (MCP: projectId).");
-}
-
-/** The innermost worktree that holds `path`: one may be nested in another. */
-export function worktreeContaining(worktrees: Worktree[], path: string): Worktree | undefined {
-  return worktrees.filter((worktree) => isInside(worktree.path, path)).sort((a, b) => b.path.length - a.path.length)[0];
 }
 
 export async function resolveScope(app: App, target: Target, caller: Caller): Promise<Scope> {
