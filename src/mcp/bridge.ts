@@ -58,7 +58,9 @@ class Bridge implements ToolSource {
   private async callTool(name: string, input: unknown, signal: AbortSignal): Promise<CallToolResult> {
     const tool = this.tools.find((candidate) => candidate.name === name);
     if (!tool) throw unknownTool(name);
-    if (tool.withoutController && !(await this.running())) {
+    // Only the controller knows projects by name. One of another version is as good as none.
+    const namesProject = Object.hasOwn(input as object, "projectId");
+    if (tool.withoutController && !namesProject && !(await this.running().catch(() => undefined))) {
       const body = await tool.withoutController(parseInput(name, tool.input, input), process.cwd());
       return toolResult(tool.output.parse(body), tool);
     }

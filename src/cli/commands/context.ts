@@ -1,3 +1,31 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
+import { command, integer } from "../command.ts";
+import type { ContextOptions } from "./context-actions.ts";
 
-export function addContextCommands(_program: Command): void {}
+const ACTIONS = ["save", "history", "restore", "promote", "prune"];
+
+function action(flags: string, description: string): Option {
+  const option = new Option(flags, description);
+  return option.conflicts(ACTIONS.filter((name) => name !== option.name()));
+}
+
+export function addContextCommands(program: Command): void {
+  command(program, "status", "Show this branch, its note and how far it has come", "status --json").action(async () =>
+    (await import("./context-status.ts")).showStatus(),
+  );
+
+  command(program, "list", "List the branches' notes, newest first", "list").action(async () =>
+    (await import("./context-actions.ts")).showNotes(),
+  );
+
+  command(program, "context [branch]", "Print or save a branch's note", 'context --save "Login works; add tests"')
+    .addOption(action("--save <text>", "replace the note; - reads it from stdin"))
+    .addOption(action("--history", "list the note's earlier versions"))
+    .addOption(action("--restore <number>", "bring back a version from --history").argParser(integer(1, 1_000)))
+    .addOption(action("--promote", "propose the note as a memory of the project"))
+    .addOption(action("--prune", "find the notes of deleted branches, and offer to put them away"))
+    .option("-y, --yes", "with --prune: put them away without asking")
+    .action(async (branch: string | undefined, options: ContextOptions) =>
+      (await import("./context-actions.ts")).runContext(branch, options),
+    );
+}

@@ -1,0 +1,86 @@
+import { createHash, randomUUID } from "node:crypto";
+import { mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, utimesSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { isDirectory, readTextFile, writeAtomically } from "../files.ts";
+import { historyFolder, MAX_NOTE_BYTES, type Note, noteFile, notesFolder, storedNote } from "./store.ts";
+
+export interface NoteVersion extends Note {
+  /** The branch's commit when it was saved: null before the first, undefined if another program wrote it. */
+  head?: string | null;
+}
+
+export const MAX_VERSIONS = 100;
+const VERSION_FILE = /^(\d+)-(\w+)-\w+\.md$/;
+
+/** Named by a hash, as one branch's name may be the start of another's. */
+function versionsFolder(repository: string, branch: string): string {
+  return join(historyFolder(repository), createHash("sha256").update(branch).digest("hex").slice(0, 24));
+}
+
+/** Newest first. */
+function versionFiles(folder: string): string[] {
+  const names = isDirectory(folder) ? readdirSync(folder).filter((name) => VERSION_FILE.test(name)) : [];
+  return names.sort((a, b) => Number.parseInt(b, 10) - Number.parseInt(a, 10));
+}
+
+/** Every version that is kept, newest first. One that we saved is kept from that moment, so no race can lose it. */
+export function* versionsOf(repository: string, branch: string): Generator<NoteVersion> {
+  const folder = versionsFolder(repository, branch);
+  for (const name of versionFiles(folder)) {
+    const [, time, head] = name.match(VERSION_FILE) ?? [];
+    const content = readTextFile(join(folder, name), MAX_NOTE_BYTES);
+    if (content === undefined) continue;
+    const updatedAt = new Date(Number(time)).toISOString();
+    yield { branch, content, updatedAt, head: head === "unborn" ? null : head === "unknown" ? undefined : head };
+  }
+}
+
+export function keepVersion(repository: string, { branch, content, updatedAt, head }: NoteVersion): void {
+  const folder = versionsFolder(repository, branch);
+  const commit = head === null ? "unborn" : (head ?? "unknown");
+  const name = `${Math.max(Date.parse(updatedAt), 0)}-${commit}-${randomUUID().slice(0, 8)}.md`;
+  for (const old of versionFiles(folder).slice(MAX_VERSIONS - 1)) rmSync(join(folder, old), { force: true });
+  writeAtomically(join(folder, name), content);
+}
+
+/** The kept version that a note is, unless another program has written the note since. */
+export function versionOf(repository: string, { branch, content }: Note): NoteVersion | undefined {
+  return versionsOf(repository, branch).find((version) => version.content === content);
+}
+
+/** Makes sure that the branch's present note, whoever wrote it, is among the kept versions. */
+export function keepPresentNote(repository: string, branch: string): void {
+  const note = storedNote(repository, branch);
+  if (note && !versionOf(repository, note)) keepVersion(repository, note);
+}
+
+/** Takes a note out of the store, with the folders that this leaves empty. It stays among the versions. */
+export function retireNote(repository: string, branch: string): void {
+  keepPresentNote(repository, branch);
+  const file = noteFile(repository, branch);
+  rmSync(file, { force: true });
+  for (let folder = dirname(file); folder !== notesFolder(repository); folder = dirname(folder)) {
+    if (!isDirectory(folder) || readdirSync(folder).length > 0) break;
+    rmdirSync(folder);
+  }
+}
+
+/** Gives notes, with their versions, to other branches. All is read first, as two branches may have swapped names. */
+export function moveNotes(repository: string, moves: { note: Note; to: string }[]): void {
+  const sources = new Set(moves.map(({ note }) => note.branch));
+  const targets = new Set(moves.map(({ to }) => to));
+  for (const branch of sources.union(targets)) keepPresentNote(repository, branch);
+  const versions = moves.flatMap(({ note, to }) => {
+    const [source, target] = [versionsFolder(repository, note.branch), versionsFolder(repository, to)];
+    return versionFiles(source).map((name) => ({ source: join(source, name), target: join(target, name) }));
+  });
+  for (const { note, to } of moves) {
+    writeAtomically(noteFile(repository, to), note.content);
+    utimesSync(noteFile(repository, to), new Date(), new Date(note.updatedAt));
+  }
+  for (const branch of sources.difference(targets)) retireNote(repository, branch);
+  for (const { source, target } of versions) {
+    mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
+    renameSync(source, target);
+  }
+}
