@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { toAppError } from "../../core/errors.ts";
 import { git, tryGit } from "../../system/git.ts";
 import { type DefaultBranch, unfinishedOperation, type Worktree } from "../../system/repository.ts";
 import { clip } from "../../system/text.ts";
+import type { Surveyed } from "./status.ts";
 
 export const gitFacts = z.object({
   subject: z.string().nullable(),
@@ -30,20 +30,18 @@ export class GitFactsReader {
   private readonly commits = new Map<string, Commit>();
   private readonly distances = new Map<string, Distance>();
 
-  async read(repository: string, worktrees: Worktree[], base: DefaultBranch | undefined): Promise<GitFacts[]> {
+  async read(
+    repository: string,
+    worktrees: Worktree[],
+    base: DefaultBranch | undefined,
+  ): Promise<(Commit & Distance)[]> {
     for (const cache of [this.commits, this.distances]) if (cache.size > MAX_REMEMBERED) cache.clear();
-    const commitsRead = this.readCommits(repository, worktrees);
-    const [facts] = await Promise.all([
-      Promise.all(
-        worktrees.map(async (worktree) => ({
-          ...(await readChanges(worktree)),
-          ...(await this.distance(repository, worktree, base)),
-        })),
-      ),
-      commitsRead,
+    const [distances] = await Promise.all([
+      Promise.all(worktrees.map((worktree) => this.distance(repository, worktree, base))),
+      this.readCommits(repository, worktrees),
     ]);
-    return facts.map((known, index) => ({
-      ...known,
+    return distances.map((distance, index) => ({
+      ...distance,
       ...(this.commits.get(worktrees[index]?.head ?? "") ?? { subject: null, committedAt: null }),
     }));
   }
@@ -78,15 +76,7 @@ export class GitFactsReader {
   }
 }
 
-async function readChanges({ path, missing }: Worktree): Promise<Omit<GitFacts, keyof Commit | keyof Distance>> {
-  const clean = { dirty: false, changes: 0, inProgress: null };
-  if (missing) return clean;
-  try {
-    const status = await git(path, ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal"]);
-    const changes = status.split("\0").length - 1;
-    return { dirty: changes > 0, changes, inProgress: unfinishedOperation(path) };
-  } catch (error) {
-    // One broken worktree must not hide the others.
-    return { ...clean, problem: clip(toAppError(error).message, 300) };
-  }
+export function changeFacts({ worktree, changes, problem }: Surveyed): Omit<GitFacts, keyof Commit | keyof Distance> {
+  const inProgress = worktree.missing || problem ? null : unfinishedOperation(worktree.path);
+  return { dirty: changes.length > 0, changes: changes.length, inProgress, problem };
 }

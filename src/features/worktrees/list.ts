@@ -1,9 +1,17 @@
 import { z } from "zod";
+import type { App } from "../../core/app.ts";
 import { defineOperation } from "../../core/operation.ts";
 import { pageInput, pageOutput, paginate } from "../../core/paging.ts";
-import { findDefaultBranch } from "../../system/repository.ts";
+import { report } from "../../system/diagnostics.ts";
+import { type DefaultBranch, findDefaultBranch, type Worktree, worktreeLabel } from "../../system/repository.ts";
 import { factsProviders, projectField, resolveScope, worktreeFacts } from "../projects/index.ts";
-import { GitFactsReader, gitFacts } from "./git-facts.ts";
+import { conflictsOf, conflictWith, Forecast, type ForecastConflict } from "./forecast.ts";
+import { changeFacts, GitFactsReader, gitFacts } from "./git-facts.ts";
+import { History } from "./history.ts";
+import { Setups, setupReport } from "./setup.ts";
+import { type Surveyed, survey } from "./status.ts";
+import { Trust } from "./trust.ts";
+import { announce } from "./turns.ts";
 
 export const worktreeRow = z.object({
   path: z.string(),
@@ -15,6 +23,13 @@ export const worktreeRow = z.object({
   locked: z.boolean(),
   missing: z.boolean(),
   ...gitFacts.shape,
+  /** Its commits have reached the default branch, also by a squash or a rebase. False for one with none of its own. */
+  merged: z.boolean(),
+  /** With the first few files of each. Null while a long forecast is still being made, or if it failed. */
+  conflicts: z.array(conflictWith.extend({ fileCount: z.int() })).nullable(),
+  setup: setupReport.shape.setup,
+  /** A pull request that no person has trusted yet. */
+  untrusted: z.boolean(),
   ...worktreeFacts.shape,
 });
 
@@ -22,10 +37,52 @@ export type WorktreeRow = z.output<typeof worktreeRow>;
 
 /** More than fit in one MCP result, so there is no point in reading further ones. */
 const MCP_ROWS = 25;
+const FILES_PER_CONFLICT = 3;
+const FORECAST_PATIENCE_MS = 5_000;
+
+/** A list does not wait for a long forecast. That goes on, and its answers are there for the next list. */
+function forecastSoon(
+  app: App,
+  repository: string,
+  base: DefaultBranch,
+  all: Surveyed[],
+): Promise<ForecastConflict[] | undefined> {
+  return new Promise((resolve) => {
+    let isLate = false;
+    const timer = setTimeout(() => {
+      isLate = true;
+      resolve(undefined);
+    }, FORECAST_PATIENCE_MS);
+    void app
+      .use(Forecast)
+      .of(repository, base, all)
+      .then(
+        (conflicts) => {
+          if (isLate) announce(app, repository);
+          resolve(conflicts);
+        },
+        (error: unknown) => {
+          report("could not forecast conflicts", error);
+          resolve(undefined);
+        },
+      )
+      .finally(() => clearTimeout(timer));
+  });
+}
+
+function conflictColumn(worktree: Worktree, all: ForecastConflict[] | undefined): WorktreeRow["conflicts"] {
+  if (!all) return null;
+  return conflictsOf(worktreeLabel(worktree), all).map(({ files, ...other }) => ({
+    ...other,
+    files: files.slice(0, FILES_PER_CONFLICT),
+    fileCount: files.length,
+  }));
+}
 
 export const listWorktrees = defineOperation({
   name: "list_worktrees",
-  summary: "List a repository's worktrees with branch, changes, distance from the default branch and preview URL.",
+  summary:
+    "List a repository's worktrees with branch, changes, ahead and behind, conflicts, receipts, agents and preview URL.",
   input: z.strictObject({ ...projectField, ...pageInput }),
   output: z.object({
     repository: z.string(),
@@ -40,14 +97,34 @@ export const listWorktrees = defineOperation({
     const { repository, project, here, worktrees: all } = await resolveScope(app, input, caller);
     const limit = Math.min(input.limit ?? all.length, caller.via === "mcp" ? MCP_ROWS : all.length);
     const worktrees = all.slice(input.offset, input.offset + limit);
-    const base = await findDefaultBranch(repository);
-    const [fromGit, ...fromFeatures] = await Promise.all([
-      app.use(GitFactsReader).read(repository, worktrees, base),
+    const [base, surveyed, ...fromFeatures] = await Promise.all([
+      findDefaultBranch(repository),
+      survey(all),
       ...app.contributions(factsProviders).map((provide) => provide({ app, repository, worktrees, project })),
+    ]);
+    const isMerged = async (worktree: Worktree): Promise<boolean> =>
+      base !== undefined &&
+      worktree.branch !== base.name &&
+      app
+        .use(History)
+        .isMerged(repository, worktree, base.head)
+        .catch(() => false);
+    const [fromGit, merged, conflicts] = await Promise.all([
+      app.use(GitFactsReader).read(repository, worktrees, base),
+      Promise.all(worktrees.map(isMerged)),
+      base ? forecastSoon(app, repository, base, surveyed) : [],
     ]);
     const rows: WorktreeRow[] = worktrees.map((worktree, index) =>
       Object.assign(
-        { ...worktree, current: worktree === here },
+        {
+          ...worktree,
+          ...changeFacts(surveyed[input.offset + index] as Surveyed),
+          current: worktree === here,
+          merged: merged[index],
+          conflicts: conflictColumn(worktree, conflicts),
+          setup: app.use(Setups).stateOf(worktree.path),
+          untrusted: app.use(Trust).strangerIn(repository, worktree) !== undefined,
+        },
         fromGit[index],
         ...fromFeatures.map((facts) => facts.get(worktree.path)),
       ),

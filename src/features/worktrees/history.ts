@@ -1,0 +1,104 @@
+import { git, tryGit } from "../../system/git.ts";
+import type { Worktree } from "../../system/repository.ts";
+import { type MergedTree, mergeCommits } from "../../system/snapshot-merge.ts";
+import { Footprint } from "./footprint.ts";
+import { Memo } from "./memo.ts";
+
+/** How many of the target's commits are tried as the one that took a branch in. */
+const MAX_LANDINGS_TRIED = 30;
+const OWN_WORK = /^(commit|cherry-pick|revert|am|rebase|merge .*: Merge made|branch: Created from refs\/remotes\/)/m;
+
+interface Step {
+  commit: string;
+  tree: string;
+  paths: string[];
+}
+
+export interface Changed {
+  files: string[];
+  /** The files, and the folders that went with them: Git moves new files along with a renamed folder. */
+  footprint: Footprint;
+}
+
+/** Questions about commits. They are asked on every listing, so each is answered by Git once. */
+export class History {
+  private readonly bases = new Memo<string | undefined>();
+  private readonly changes = new Memo<Changed>(1_000);
+  private readonly merges = new Memo<MergedTree>();
+  private readonly steps = new Memo<Step[]>(20);
+  private readonly landings = new Memo<boolean>();
+  private readonly ownWork = new Memo<boolean>();
+
+  mergeBase(repository: string, a: string, b: string): Promise<string | undefined> {
+    return a === b ? Promise.resolve(a) : this.bases.get(`${a} ${b}`, () => tryGit(repository, ["merge-base", a, b]));
+  }
+
+  changed(repository: string, from: string, to: string): Promise<Changed> {
+    return this.changes.get(`${from} ${to}`, async () => {
+      const args = ["diff-tree", "-r", "-t", "-z", "--raw", "--no-renames", "--ignore-submodules=none", from, to];
+      const rows = from === to ? [] : [...(await git(repository, args)).matchAll(/:(\d+) (\d+) [^\0]+\0([^\0]+)\0/g)];
+      const isFolder = ([, before, after]: RegExpMatchArray): boolean => before === "040000" || after === "040000";
+      const files = rows.filter((row) => !isFolder(row)).map(([, , , path = ""]) => path);
+      const gone = rows.filter((row) => isFolder(row) && row[2] === "000000").map(([, , , path = ""]) => path);
+      return { files, footprint: new Footprint([...files, ...gone]) };
+    });
+  }
+
+  /** Its tree may since have been pruned: use it to compare, never to commit. */
+  merge(repository: string, ours: string, theirs: string): Promise<MergedTree> {
+    return this.merges.get(`${ours} ${theirs}`, () => mergeCommits(repository, ours, theirs));
+  }
+
+  /** Whether all that `head` changed has reached `target`, by a merge, a squash or a rebase. */
+  hasLanded(repository: string, head: string, target: string): Promise<boolean> {
+    return this.landings.get(`${head} ${target}`, async () => {
+      const fork = await this.mergeBase(repository, target, head);
+      if (!fork || fork === head) return fork === head;
+      const [own, theirs] = await Promise.all([
+        this.changed(repository, fork, head),
+        this.changed(repository, fork, target),
+      ]);
+      return own.footprint.meets(theirs.footprint) && this.findLanding(repository, head, own.files, fork, target);
+    });
+  }
+
+  /** As `hasLanded`, but false for a branch that was only just started, which has nothing to merge yet. */
+  async isMerged(repository: string, { head, branch, path, missing }: Worktree, target: string): Promise<boolean> {
+    if (!head || !(await this.hasLanded(repository, head, target))) return false;
+    if ((await this.mergeBase(repository, target, head)) !== head) return true;
+    return this.ownWork.get(`${path} ${branch} ${head} ${head === target}`, async () => {
+      const [cwd, ref] = branch || missing ? [repository, `refs/heads/${branch}`] : [path, "HEAD"];
+      const moves = await tryGit(cwd, ["log", "--walk-reflogs", "--format=%gs", ref, "--"]);
+      return moves ? OWN_WORK.test(moves) : head !== target;
+    });
+  }
+
+  /** Looks for a commit of the target that merging `head` into would not change. Later ones may have moved on. */
+  private async findLanding(repo: string, head: string, files: string[], fork: string, to: string): Promise<boolean> {
+    const own = new Set(files);
+    const unseen = new Set(files);
+    const candidates: Step[] = [];
+    for (const step of await this.stepsBetween(repo, fork, to)) {
+      for (const path of step.paths) unseen.delete(path);
+      if (unseen.size === 0 && step.paths.some((path) => own.has(path))) candidates.push(step);
+    }
+    for (const { commit, tree } of [...candidates.slice(-1), ...candidates.slice(0, MAX_LANDINGS_TRIED)]) {
+      const merged = await this.merge(repo, commit, head);
+      if (merged.conflicts.length === 0 && merged.tree === tree) return true;
+    }
+    return false;
+  }
+
+  private stepsBetween(repository: string, from: string, to: string): Promise<Step[]> {
+    return this.steps.get(`${from} ${to}`, async () => {
+      const options = ["--reverse", "--first-parent", "--name-only", "--no-renames", "--no-show-signature", "-z"];
+      const log = await git(repository, ["log", ...options, "--format=%x00/%H %T", `${from}..${to}`, "--"]);
+      // No path starts with a slash.
+      return log.split("\0/").flatMap((record) => {
+        const [ids = "", ...paths] = record.replace("\0\n", "\0").split("\0");
+        const [commit, tree] = ids.split(" ");
+        return commit && tree ? { commit, tree, paths: paths.filter(Boolean) } : [];
+      });
+    });
+  }
+}

@@ -1,0 +1,61 @@
+import { basename } from "node:path";
+import { invalid } from "../../core/errors.ts";
+import { line } from "../../core/fields.ts";
+import type { Worktree } from "../../system/repository.ts";
+import { shellWord } from "../../system/text.ts";
+import { readRepositoryConfig, type Scope, worktreeIn } from "../projects/index.ts";
+
+/** The rules of `git check-ref-format --branch`, which does not say which one a name breaks. */
+const BRANCH_RULES: [RegExp, string][] = [
+  [/^-/, "it starts with a dash"],
+  [/ /, "it has a space"],
+  [/[~^:?*[\\]/, "it has one of ~ ^ : ? * [ \\"],
+  [/\.\./, "it has two dots in a row"],
+  [/@\{/, "it has @{"],
+  [/^(@|HEAD)$/, "Git keeps that name for the current commit"],
+  [/^refs\//, "it would be mistaken for a full ref name"],
+  [/^\/|\/\/|\/$/, "it has a slash at an end, or two in a row"],
+  [/(^|\/)\./, "a part of it starts with a dot"],
+  [/\.$/, "it ends with a dot"],
+  [/\.lock(\/|$)/, "a part of it ends with .lock"],
+];
+
+const MAX_NAME_BYTES = 200;
+
+export const nameField = line(MAX_NAME_BYTES);
+
+export function assertBranchName(name: string): void {
+  const reason =
+    Buffer.byteLength(name) > MAX_NAME_BYTES
+      ? `it is longer than ${MAX_NAME_BYTES} bytes`
+      : BRANCH_RULES.find(([broken]) => broken.test(name))?.[1];
+  if (!reason) return;
+  const plain = name.replace(/[^\p{L}\p{N}_]+/gu, "-").replace(/^-|-$/g, "");
+  const example = plain !== name && plain.length > 0 && plain.length < 60 ? plain : "add-login";
+  throw invalid("invalid_name", `${shellWord(name)} cannot name a branch: ${reason}.`, `Try a name like ${example}.`);
+}
+
+export function assertFolderName(name: string): void {
+  if (name === basename(name) && !/^\.(\.|git)?$/i.test(name) && Buffer.byteLength(name) <= 255) return;
+  const hint = "Give --dir one name of at most 255 bytes, without slashes. The folder goes beside the repository.";
+  throw invalid("invalid_name", `${shellWord(name)} cannot name a worktree's folder.`, hint);
+}
+
+export function pullRequestIn(name: string): number | undefined {
+  if (!name.startsWith("pr:")) return undefined;
+  if (/^pr:[1-9]\d{0,8}$/.test(name)) return Number(name.slice(3));
+  throw invalid("invalid_name", `${shellWord(name)} does not name a pull request.`, "Give its number, as in pr:123.");
+}
+
+/** The branches that a typed name may mean. A new branch gets the last one. */
+export function branchesMeant({ worktrees }: Scope, name: string, source: Worktree | undefined): string[] {
+  const pullRequest = pullRequestIn(name);
+  if (pullRequest) return [`pr-${pullRequest}`];
+  const prefix = source ? readRepositoryConfig(source.path, worktrees).worktrees.prefix : "";
+  return name.startsWith(prefix) ? [name] : [name, prefix + name];
+}
+
+/** As `worktreeIn`, and a pull request's worktree also goes by the name that it was started with. */
+export function taskIn(scope: Scope, name: string | undefined): Worktree {
+  return worktreeIn(scope, name?.replace(/^pr:(?=\d+$)/, "pr-"));
+}

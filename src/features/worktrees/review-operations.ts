@@ -1,0 +1,127 @@
+import { z } from "zod";
+import { notFound } from "../../core/errors.ts";
+import { line } from "../../core/fields.ts";
+import { defineOperation } from "../../core/operation.ts";
+import { pageInput, pageOutput, paginate } from "../../core/paging.ts";
+import { isInside } from "../../system/paths.ts";
+import { findDefaultBranch, worktreeLabel } from "../../system/repository.ts";
+import { assertPresent, projectField, resolveScope, targetFields } from "../projects/index.ts";
+import { Forecast, forecastConflict } from "./forecast.ts";
+import { taskIn } from "./names.ts";
+import { changedFile, commitsOf, diffSummary, MAX_PATCH_BYTES, patchOf, reviewedCommit } from "./review.ts";
+import { worktreeNamed } from "./start-operations.ts";
+import { survey } from "./status.ts";
+
+/** What fits in an MCP result, which carries its JSON twice. */
+const MCP = { files: 20, commits: 5, patchBytes: 4_000, conflictFiles: 20 };
+const MAX_NAMED_FILES = 500;
+
+/** Ends at a line's end where it can, and stays under `MCP.patchBytes` however much of it needs escaping. */
+function pageOf(patch: string, offset: number): string {
+  let page = patch.slice(offset, offset + MCP.patchBytes);
+  while (Buffer.byteLength(JSON.stringify(JSON.stringify(page))) > MCP.patchBytes * 1.25)
+    page = page.slice(0, page.length * 0.8);
+  return offset + page.length < patch.length ? page.slice(0, page.lastIndexOf("\n") + 1 || undefined) : page;
+}
+
+export const reviewWorktree = defineOperation({
+  name: "review_worktree",
+  summary: "Show a worktree's commits, files and diff since its merge base, uncommitted work included.",
+  input: z.strictObject({
+    ...targetFields,
+    base: line(300).optional().describe("Default: the default branch."),
+    file: z.string().min(1).max(4096).optional().describe("Only this file or folder."),
+    patch: z.boolean().default(true),
+    offset: z.int().min(0).default(0).describe("nextOffset, to read on in the diff."),
+  }),
+  output: z.object({
+    ...worktreeNamed,
+    base: z.string().nullable(),
+    mergeBase: z.string(),
+    snapshot: z.string(),
+    dirty: z.boolean(),
+    fileCount: z.int(),
+    additions: z.int(),
+    deletions: z.int(),
+    commitCount: z.int(),
+    commits: z.array(reviewedCommit),
+    files: z.array(changedFile),
+    /** What was left out, and why. */
+    omitted: z.array(z.object({ path: z.string(), reason: z.string() })),
+    diff: z.string(),
+    nextOffset: z.int().nullable(),
+  }),
+  permission: "agent",
+  effect: "read",
+  toolset: "default",
+  async handler(input, { app, caller }) {
+    const scope = await resolveScope(app, input, caller);
+    const { repository } = scope;
+    const worktree = assertPresent(taskIn(scope, input.worktreePath));
+    const summary = await diffSummary(repository, worktree, input.base);
+    const { file } = input;
+    const files = summary.files.filter(({ path }) => !file || isInside(`/${file}`, `/${path}`));
+    if (file && files.length === 0) {
+      const hint = "Give a path from the worktree's root, as the list of changed files does.";
+      throw notFound("file_not_changed", `${worktreeLabel(worktree)} does not change ${file}.`, hint);
+    }
+    const named =
+      files.length > MAX_NAMED_FILES ? files.slice(0, 1).map((one) => ({ ...one, path: file ?? "." })) : files;
+    const [commits, patch] = await Promise.all([
+      commitsOf(repository, summary),
+      input.patch ? patchOf(repository, summary, file ? named : undefined) : "",
+    ]);
+    const isBrief = caller.via === "mcp";
+    const diff = isBrief ? pageOf(patch ?? "", input.offset) : (patch ?? "").slice(input.offset);
+    const end = input.offset + diff.length;
+    const tooLarge = { path: file ?? ".", reason: `the diff is over ${MAX_PATCH_BYTES / 1024 / 1024} MiB` };
+    return {
+      ...summary,
+      path: worktree.path,
+      branch: worktree.branch,
+      mergeBase: summary.from,
+      snapshot: summary.to,
+      fileCount: summary.files.length,
+      commitCount: commits.length,
+      commits: isBrief ? commits.slice(0, input.offset > 0 ? 0 : MCP.commits) : commits,
+      files: isBrief ? files.slice(0, input.offset > 0 ? 0 : MCP.files) : files,
+      omitted: [...summary.uncertain, ...(patch === undefined ? [tooLarge] : [])],
+      diff,
+      nextOffset: end < (patch?.length ?? 0) ? end : null,
+    };
+  },
+});
+
+export const checkConflicts = defineOperation({
+  name: "check_conflicts",
+  summary:
+    "Forecast merge conflicts between worktrees and with the default branch, uncommitted work included. Changes nothing.",
+  input: z.strictObject({
+    ...projectField,
+    worktreePath: line(4096).optional().describe("Only this worktree's. Default: all."),
+    offset: pageInput.offset,
+  }),
+  output: z.object({
+    repository: z.string(),
+    defaultBranch: z.string().nullable(),
+    conflicts: z.array(forecastConflict.extend({ moreFiles: z.int().optional() })),
+    ...pageOutput,
+  }),
+  permission: "agent",
+  effect: "read",
+  toolset: "default",
+  job: true,
+  async handler(input, { app, caller }) {
+    const scope = await resolveScope(app, input, caller);
+    const { repository } = scope;
+    const only = input.worktreePath ? assertPresent(taskIn(scope, input.worktreePath)).path : undefined;
+    const [base, surveyed] = await Promise.all([findDefaultBranch(repository), survey(scope.worktrees)]);
+    const all = base ? await app.use(Forecast).of(repository, base, surveyed, only) : [];
+    const fitted = all.map((pair) => {
+      const moreFiles = caller.via === "mcp" ? pair.files.length - MCP.conflictFiles : 0;
+      return moreFiles > 0 ? { ...pair, files: pair.files.slice(0, MCP.conflictFiles), moreFiles } : pair;
+    });
+    const { items, ...paging } = paginate(fitted, input, caller);
+    return { repository, defaultBranch: base?.name ?? null, conflicts: items, ...paging };
+  },
+});

@@ -1,0 +1,81 @@
+import { join } from "node:path";
+import { Children } from "../../core/children.ts";
+import { failed, toAppError } from "../../core/errors.ts";
+import type { Call } from "../../core/operation.ts";
+import { childEnvironment, type Environment } from "../../system/environment.ts";
+import { Log } from "../../system/log.ts";
+import type { Paths } from "../../system/paths.ts";
+import { describeExit } from "../../system/processes/spawn.ts";
+import { digest } from "../../system/secrets.ts";
+import { clip, shellWord } from "../../system/text.ts";
+
+export type ScriptCall = Pick<Call, "app" | "caller" | "progress">;
+type Phase = "setup" | "teardown";
+
+const TIMEOUT_MINUTES = 30;
+const PROGRESS_EVERY_MS = 1_000;
+
+/** Left alone, these managers hard-link from one store, and an edit in one worktree would show in all of them. */
+const OWN_COPIES: Environment = {
+  npm_config_package_import_method: "clone-or-copy",
+  pnpm_config_package_import_method: "clone-or-copy",
+  YARN_NM_MODE: "classic",
+  UV_LINK_MODE: "copy",
+};
+
+export function scriptLogFile(paths: Paths, worktree: string): string {
+  return join(paths.state, "logs", `worktree-${digest(worktree)}.log`);
+}
+
+/** Says what went wrong, if anything did. */
+async function runOne({ app, caller }: ScriptCall, argv: string[], cwd: string, log: Log): Promise<string | undefined> {
+  const env = { ...childEnvironment(caller.searchPath), ...OWN_COPIES };
+  const child = await app.use(Children).spawn({ argv, cwd, env, capture: (stream) => log.capture(stream) });
+  let timedOut = false;
+  const timer = setTimeout(() => {
+    timedOut = true;
+    void child.end();
+  }, TIMEOUT_MINUTES * 60_000);
+  const exit = await child.exited;
+  clearTimeout(timer);
+  await child.end();
+  await child.drained();
+  if (timedOut) return `did not finish in ${TIMEOUT_MINUTES} minutes.`;
+  return exit.code === 0 ? undefined : `${describeExit(exit)}.`;
+}
+
+/** Runs a worktree's set-up or teardown commands in order, and throws at the first that fails. */
+export async function runScripts(
+  call: ScriptCall,
+  phase: Phase,
+  worktree: string,
+  commands: string[][],
+  hint: string,
+): Promise<void> {
+  if (commands.length === 0) return;
+  let shownAt = 0;
+  const log: Log = new Log(scriptLogFile(call.app.paths, worktree), () => {
+    const [latest] = log.read({ maxLines: 1 }).lines;
+    if (!latest || latest.startsWith("[wts]") || performance.now() - shownAt < PROGRESS_EVERY_MS) return;
+    shownAt = performance.now();
+    call.progress(`  ${clip(latest, 200)}`);
+  });
+  try {
+    for (const argv of commands) {
+      const command = clip(argv.map(shellWord).join(" "), 300);
+      call.progress(`Running ${command}`);
+      log.note(`${phase}: ${command}`);
+      const notBefore = log.cursor;
+      const problem = await runOne(call, argv, worktree, log).catch(
+        (error: unknown) => `could not start: ${toAppError(error).message}`,
+      );
+      if (!problem) continue;
+      const { lines } = log.read({ notBefore, maxLines: 20, maxBytes: 3_000 });
+      log.note(`${command} ${problem}`);
+      const details = { path: worktree, log: lines, logFile: log.file };
+      throw failed(`${phase}_failed`, `The ${phase} command \`${command}\` in ${worktree} ${problem}`, hint, details);
+    }
+  } finally {
+    log.close();
+  }
+}

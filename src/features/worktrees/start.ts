@@ -1,0 +1,137 @@
+import { existsSync, readdirSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { z } from "zod";
+import type { App } from "../../core/app.ts";
+import { conflict, failed, toAppError } from "../../core/errors.ts";
+import { isDirectory } from "../../system/files.ts";
+import { git, runGit } from "../../system/git.ts";
+import { listWorktrees, repositoryName, type Worktree } from "../../system/repository.ts";
+import { clip } from "../../system/text.ts";
+import { assertPresent, readRepositoryConfig, resolveScope, type Scope } from "../projects/index.ts";
+import { assertFolderName, branchesMeant } from "./names.ts";
+import { NO_HOOKS, PATIENT } from "./refs.ts";
+import type { ScriptCall } from "./scripts.ts";
+import { Setups, setUp, setupReport, sourceCheckout } from "./setup.ts";
+import { afterStart, type StartedWorktree } from "./slots.ts";
+import { findStartPoint, type StartPoint } from "./start-point.ts";
+import { Trust } from "./trust.ts";
+import { announce, Turns } from "./turns.ts";
+
+export interface StartRequest {
+  projectId?: string;
+  /** A branch, with or without the prefix, or `pr:123`. */
+  name: string;
+  base?: string;
+  dir?: string;
+}
+
+export const startResult = z.object({
+  path: z.string(),
+  branch: z.string().nullable(),
+  repository: z.string(),
+  /** False when the worktree was already there. */
+  created: z.boolean(),
+  /** What a new branch started from. */
+  from: z.string().optional(),
+  untrusted: z.boolean(),
+  ...setupReport.shape,
+});
+
+export type StartResult = z.output<typeof startResult>;
+type Opened = Pick<StartResult, "path" | "branch" | "created" | "from">;
+
+/** Beside the main checkout, or beside a bare repository. */
+export function folderFor({ repository, worktrees }: Scope, branch: string, dir: string | undefined): string {
+  const main = worktrees.find(({ isMain }) => isMain)?.path;
+  const name = dir ?? `${main ? basename(main) : repositoryName(repository)}-${branch.replaceAll("/", "-")}`;
+  assertFolderName(name);
+  return join(dirname(main ?? repository), name);
+}
+
+export function assertFolderFree({ worktrees }: Pick<Scope, "worktrees">, path: string): void {
+  const isTaken = existsSync(path) && (!isDirectory(path) || readdirSync(path).length > 0);
+  if (!isTaken && !worktrees.some((worktree) => worktree.path === path)) return;
+  throw conflict(
+    "folder_exists",
+    `${path} is already in use.`,
+    "Move it away, or choose another folder with --dir NAME.",
+  );
+}
+
+/** Git keeps the branch when the checkout fails, and the worktree too when only its hook does. */
+async function takeBack(app: App, repository: string, path: string, { branch, from }: StartPoint): Promise<void> {
+  await runGit(repository, ["worktree", "remove", "--force", "--force", "--", path], PATIENT);
+  if (from) await runGit(repository, ["branch", "--delete", "--force", "--", branch]);
+  await app.use(Setups).forget(path);
+}
+
+async function add(app: App, repository: string, path: string, point: StartPoint): Promise<void> {
+  const { branch, commit, from, upstream, pullRequest } = point;
+  const trust = app.use(Trust);
+  const stranger = pullRequest ? { pullRequest, commit } : await trust.strangerBehind(repository, commit);
+  await trust.record(repository, { path, branch }, stranger);
+  await app.use(Setups).set(path, "skipped");
+  const newBranch = from ? [upstream ? "--track" : "--no-track", "-b", branch] : [];
+  const args = ["worktree", "add", "--quiet", ...newBranch, "--", path, from ? (upstream ?? commit) : branch];
+  try {
+    await git(repository, [...(stranger ? NO_HOOKS : []), ...args], PATIENT);
+  } catch (error) {
+    await takeBack(app, repository, path, point);
+    const message = `Could not create ${path}. ${clip(toAppError(error).message, 1_000)}`;
+    throw failed("create_failed", message, "Nothing was left behind. Mend the cause and try again.");
+  }
+}
+
+async function findOrAdd(call: ScriptCall, known: Scope, request: StartRequest): Promise<Opened> {
+  const { app, progress } = call;
+  const scope = { ...known, worktrees: await listWorktrees(known.repository) };
+  const source = sourceCheckout(app, scope);
+  const branches = branchesMeant(scope, request.name, source);
+  const onBranch = (wanted: string): Worktree | undefined => scope.worktrees.find(({ branch }) => branch === wanted);
+  const resume = ({ path, branch }: Worktree): Opened => ({ path, branch, created: false });
+
+  const existing = branches.map(onBranch).find(Boolean);
+  if (existing) return resume(assertPresent(existing));
+  if (request.dir) assertFolderName(request.dir);
+  // A mistake in the config would otherwise show only once the worktree is there.
+  if (source) readRepositoryConfig(source.path, scope.worktrees);
+  const point = await findStartPoint(scope, request, branches, progress);
+  const path = folderFor(scope, point.branch, request.dir);
+  const there =
+    onBranch(point.branch) ?? scope.worktrees.find((worktree) => worktree.path === path && !worktree.branch);
+  if (there) return resume(assertPresent(there));
+  assertFolderFree(scope, path);
+  progress(`Creating ${path}`);
+  await add(app, scope.repository, path, point);
+  return { path, branch: point.branch, created: true, from: point.from };
+}
+
+export async function tellStarted(started: StartedWorktree): Promise<void> {
+  for (const react of started.app.contributions(afterStart)) await react(started);
+}
+
+/** Creates or resumes a worktree and copies its ignored files. It runs no set-up command, so it is quick. */
+export async function openWorktree(call: ScriptCall, request: StartRequest): Promise<StartResult> {
+  const { app, caller } = call;
+  const scope = await resolveScope(app, request, caller);
+  const { repository } = scope;
+  const opened = await app.use(Turns).repository.run(repository, () => findOrAdd(call, scope, request));
+  const { path, branch, created } = opened;
+  announce(app, path);
+  const untrusted = app.use(Trust).strangerIn(repository, opened) !== undefined;
+  const isMain = scope.worktrees.some((worktree) => worktree.isMain && worktree.path === path);
+  const report =
+    created && !untrusted
+      ? await setUp(call, scope, opened, { when: "unfinished", runsCommands: false })
+      : { setup: app.use(Setups).stateOf(path), copied: [] };
+  if (!isMain && !untrusted) await tellStarted({ app, repository, path, branch, created });
+  return { ...opened, repository, untrusted, ...report };
+}
+
+/** Runs the set-up of what `openWorktree` gave, unless that is done or untrusted. A failure keeps the worktree. */
+export async function finishSetup(call: ScriptCall, opened: StartResult): Promise<StartResult> {
+  if (opened.untrusted) return opened;
+  const scope = { repository: opened.repository, worktrees: await listWorktrees(opened.repository) };
+  const report = await setUp(call, scope, opened, { when: "unfinished", runsCommands: true });
+  return { ...opened, ...report, copied: [...opened.copied, ...report.copied] };
+}

@@ -1,0 +1,81 @@
+import { eq } from "drizzle-orm";
+import type { App } from "../../core/app.ts";
+import { forbidden } from "../../core/errors.ts";
+import { findDefaultBranch, findRepository, listWorktrees, type Worktree } from "../../system/repository.ts";
+import { randomId } from "../../system/secrets.ts";
+import { shellWord } from "../../system/text.ts";
+import { isAncestor } from "./refs.ts";
+import { type Untrusted, untrusted } from "./tables.ts";
+
+type Place = Pick<Worktree, "path" | "branch">;
+export type Stranger = Pick<Untrusted, "pullRequest" | "commit">;
+
+/** Which worktrees hold a pull request that no person has trusted yet. */
+export class Trust {
+  private rows: Untrusted[] = [];
+
+  constructor(private readonly app: App) {}
+
+  async load(): Promise<void> {
+    this.rows = await this.app.db.select().from(untrusted);
+  }
+
+  /** By branch too, so that moving the worktree does not shake it off. */
+  private rowsAt(repository: string, { path, branch }: Place): Untrusted[] {
+    return this.rows.filter(
+      (row) => row.repository === repository && (row.path === path || (branch !== null && row.branch === branch)),
+    );
+  }
+
+  strangerIn(repository: string, place: Place): Stranger | undefined {
+    return this.rowsAt(repository, place)[0];
+  }
+
+  /** The untrusted pull request that a commit builds on, unless the default branch has taken it in. */
+  async strangerBehind(repository: string, commit: string): Promise<Stranger | undefined> {
+    for (const row of this.rows.filter((row) => row.repository === repository)) {
+      if (!(await isAncestor(repository, row.commit, commit))) continue;
+      const base = await findDefaultBranch(repository);
+      if (!base || !(await isAncestor(repository, row.commit, base.head))) return row;
+    }
+    return undefined;
+  }
+
+  /** Says whose code a worktree that is about to appear holds. Its names may have been another's before. */
+  async record(repository: string, { path, branch }: Place, stranger: Stranger | undefined): Promise<void> {
+    const { db } = this.app;
+    const earlier = this.rowsAt(repository, { path, branch });
+    if (!stranger && earlier.length === 0) return;
+    if (stranger) {
+      const { pullRequest, commit } = stranger;
+      await db.insert(untrusted).values({ id: randomId(8), repository, pullRequest, commit, path, branch });
+    }
+    for (const row of earlier) {
+      const left = { path: row.path === path ? null : row.path, branch: row.branch === branch ? null : row.branch };
+      await db.update(untrusted).set(left).where(eq(untrusted.id, row.id));
+    }
+    await this.load();
+  }
+
+  async grant(repository: string, place: Place): Promise<void> {
+    const own = this.rowsAt(repository, place);
+    const isSpent = (row: Untrusted): boolean => !row.branch && own.some(({ commit }) => commit === row.commit);
+    for (const { id } of [...own, ...this.rows.filter(isSpent)])
+      await this.app.db.delete(untrusted).where(eq(untrusted.id, id));
+    await this.load();
+  }
+
+  async assertTrusted(path: string): Promise<void> {
+    const repository = this.rows.length > 0 ? await findRepository(path) : undefined;
+    if (!repository) return;
+    const branch = (await listWorktrees(repository)).find((worktree) => worktree.path === path)?.branch ?? null;
+    const stranger = this.strangerIn(repository, { path, branch });
+    if (!stranger) return;
+    const name = shellWord(branch ?? path);
+    throw forbidden(
+      "untrusted_worktree",
+      `${path} holds pull request ${stranger.pullRequest}, and none of its code runs until a person trusts it.`,
+      `Read it with \`wts wt review ${name}\`. Then a person runs \`wts wt trust ${name}\`.`,
+    );
+  }
+}
