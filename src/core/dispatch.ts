@@ -20,6 +20,8 @@ export interface Answer {
 
 export interface DispatchOptions {
   patienceMs?: number;
+  /** Waits for a job's result, however long it takes. */
+  toTheEnd?: boolean;
   signal?: AbortSignal;
 }
 
@@ -68,7 +70,7 @@ export class Dispatcher {
     }
     const input = parseInput(name, operation.input, raw);
     const { job, work } = await this.begin(operation, input, caller, options.signal);
-    if (!operation.job) return { pending: false, body: await work };
+    if (!operation.job || options.toTheEnd) return { pending: false, body: await work };
 
     let timer: ReturnType<typeof setTimeout> | undefined;
     const patience = new Promise<void>((resolve) => {
