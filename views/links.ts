@@ -11,3 +11,18 @@ export function projectLink(
 ): string {
   return link("project", { project, tab, ...parameters });
 }
+
+/** `worktree` is its path. */
+export function worktreeLink(
+  project: string,
+  worktree: string,
+  tab?: string,
+  parameters: Record<string, string | undefined> = {},
+): string {
+  return link("worktree", { project, worktree, tab, ...parameters });
+}
+
+/** Its branch, or its folder when it has none. */
+export function worktreeName({ branch, path }: { branch: string | null; path: string }): string {
+  return branch ?? path.slice(path.lastIndexOf("/") + 1);
+}

@@ -1,7 +1,9 @@
 import { raw } from "hono/html";
 import type { Child } from "hono/jsx";
-import { GitFork, KeyRound, Plus } from "lucide-static";
+import { GitFork, KeyRound, Plus, Search, SunMoon } from "lucide-static";
 import { Empty, Field, type Html, Icon, type Localized } from "./components/basics.tsx";
+import { Confirmation, Palette } from "./components/dialogs.tsx";
+import { FailureToast } from "./components/toast.tsx";
 import { common } from "./i18n/common.ts";
 import { LANGUAGES } from "./i18n/locale.ts";
 import { link } from "./links.ts";
@@ -9,7 +11,17 @@ import { link } from "./links.ts";
 const HTMX_CONFIG = JSON.stringify({
   includeIndicatorCSS: false,
   history: false,
-  morphIgnore: ["data-htmx-powered", "open", "data-busy", "data-paused"],
+  morphIgnore: [
+    "data-htmx-powered",
+    "open",
+    "data-busy",
+    "data-paused",
+    "data-side",
+    "data-filtered",
+    "data-unmatched",
+  ],
+  // A paused log stands still, however much is added or dropped.
+  morphSkipChildren: "[hx-morph-skip-children], [data-paused]",
   sse: { reconnectMaxDelay: 2_000 },
 });
 
@@ -27,7 +39,8 @@ export function Shell({ locale }: Localized): Html {
           <link rel="icon" href="/assets/icon.svg" />
           <link rel="stylesheet" href="/assets/app.css" />
           <script defer src="/assets/htmx.js" />
-          <script defer src="/assets/app.js" />
+          <script defer src="/assets/features.js" />
+          <script type="module" src="/assets/app.js" />
         </head>
         <body>
           <div id="app" />
@@ -53,15 +66,16 @@ function NavLink({ label, href, current, icon, tone }: NavItem): Html {
     <a href={href} aria-current={current ? "page" : undefined}>
       {icon ? <Icon svg={icon} /> : <span class={`status ${tone}`} />}
       <span class="truncate">{label}</span>
+      {href === link("home") && <span id="attention-count" class="count" aria-hidden="true" hx-morph-skip="" />}
     </a>
   );
 }
 
 const LANGUAGE_NAMES = { en: "English", pl: "Polski" };
 
-function LanguageChoice({ locale }: Localized): Html {
+function Preferences({ locale }: Localized): Html {
   return (
-    <div class="languages">
+    <div class="preferences">
       {LANGUAGES.map((language) => (
         <button
           type="button"
@@ -73,6 +87,9 @@ function LanguageChoice({ locale }: Localized): Html {
           {LANGUAGE_NAMES[language]}
         </button>
       ))}
+      <button type="button" class="button quiet square" data-switch-theme="" aria-label={locale.texts(common).theme}>
+        <Icon svg={SunMoon} />
+      </button>
     </div>
   );
 }
@@ -81,12 +98,14 @@ export interface FrameProps extends Localized {
   title: string;
   /** The events on which this page is fetched again. */
   topics: string[];
+  /** Those on which the number of things that wait may change. */
+  attentionTopics: string[];
   pages: NavItem[];
   projects: NavItem[];
   children: Child;
 }
 
-export function Frame({ locale, title, topics, pages, projects, children }: FrameProps): Html {
+export function Frame({ locale, title, topics, attentionTopics, pages, projects, children }: FrameProps): Html {
   const t = locale.texts(common);
   return (
     <div
@@ -94,13 +113,28 @@ export function Frame({ locale, title, topics, pages, projects, children }: Fram
       class="frame"
       lang={locale.language}
       data-title={`${title} · ${t.product}`}
-      data-topics={topics.join(" ")}
+      data-topics={[...new Set(topics)].join(" ")}
+      data-attention-topics={attentionTopics.join(" ")}
     >
+      <a class="skip button" href="#main">
+        {t.skip}
+      </a>
       <nav class="sidebar" aria-label={t.navigation}>
         <a class="brand" href="/">
           <Icon svg={GitFork} />
-          {t.product}
+          <span>{t.product}</span>
         </a>
+        <button
+          type="button"
+          class="button search"
+          data-palette=""
+          aria-label={t.palette}
+          aria-keyshortcuts="Control+K Meta+K"
+        >
+          <Icon svg={Search} />
+          <span class="grow">{t.search}</span>
+          <kbd data-shortcut="K" />
+        </button>
         <div class="nav-links">
           {pages.map((item) => (
             <NavLink {...item} />
@@ -111,14 +145,19 @@ export function Frame({ locale, title, topics, pages, projects, children }: Fram
           ))}
           <NavLink label={t.addProject} href={link("add")} icon={Plus} current={false} />
         </div>
-        <LanguageChoice locale={locale} />
+        <Preferences locale={locale} />
       </nav>
-      <main id="main">
+      <main id="main" tabindex={-1}>
         <p class="offline callout warn" role="alert">
           {t.offline}
         </p>
         {children}
       </main>
+      <Confirmation locale={locale} />
+      <Palette locale={locale} />
+      <template id="not-sent">
+        <FailureToast locale={locale} kind="failed" error={{ code: "no_answer", message: t.notSent, hint: "" }} />
+      </template>
     </div>
   );
 }
@@ -141,7 +180,7 @@ export function Pairing({ locale }: Localized): Html {
           </button>
         </form>
       </Empty>
-      <LanguageChoice locale={locale} />
+      <Preferences locale={locale} />
     </main>
   );
 }

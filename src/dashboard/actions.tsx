@@ -1,7 +1,9 @@
 import { type Context, Hono } from "hono";
+import type { Undo } from "../../views/components/actions.tsx";
 import { DoneToast, FailureToast, ProgressToast } from "../../views/components/toast.tsx";
 import { Dispatcher } from "../core/dispatch.ts";
 import type { Job } from "../core/jobs.ts";
+import { parseJsonInput } from "../core/json-input.ts";
 import { waitForStatusChange } from "../features/activity/index.ts";
 import { inputFromForm } from "./form-input.ts";
 import type { VisitEnvironment } from "./visit.ts";
@@ -10,10 +12,23 @@ const PATIENCE_MS = 250;
 
 type Reply = Response | Promise<Response>;
 
+/** Nothing, when the result lacks a field that the undo needs. */
+function undoFor(form: URLSearchParams, result: Record<string, unknown>): Undo | undefined {
+  const template = form.get("_undo");
+  if (!template) return undefined;
+  const undo = parseJsonInput(template) as Undo;
+  const fields = Object.entries(undo.input).map(([name, value]) => {
+    const field = typeof value === "string" ? value.match(/^\{(\w+)\}$/)?.[1] : undefined;
+    return [name, field ? result[field] : value];
+  });
+  const isComplete = fields.every(([, value]) => value !== undefined && value !== null);
+  return isComplete ? { ...undo, input: Object.fromEntries(fields) } : undefined;
+}
+
 function succeeded(c: Context<VisitEnvironment>, form: URLSearchParams, result: Record<string, unknown> = {}): Reply {
   const url = form.get("_next")?.replace(/\{(\w+)\}/g, (_, field: string) => encodeURIComponent(String(result[field])));
   c.header("hx-trigger", JSON.stringify({ "wts:done": { url } }));
-  return c.html(<DoneToast locale={c.var.visit.locale} text={form.get("_done") ?? ""} />);
+  return c.html(<DoneToast locale={c.var.visit.locale} text={form.get("_done") ?? ""} undo={undoFor(form, result)} />);
 }
 
 function underWay(
@@ -23,7 +38,8 @@ function underWay(
   version: string,
   progress: string,
 ): Reply {
-  const follow = { jobId, version, _done: form.get("_done") ?? "", _next: form.get("_next") ?? "" };
+  const wishes = ["_done", "_next", "_undo"].map((name) => [name, form.get(name) ?? ""]);
+  const follow = { jobId, version, ...Object.fromEntries(wishes) };
   return c.html(<ProgressToast locale={c.var.visit.locale} progress={progress} follow={follow} />);
 }
 

@@ -1,17 +1,51 @@
 import sse from "htmx.org/dist/ext/hx-sse.min.js" with { type: "text" };
 import htmx from "htmx.org/dist/htmx.min.js" with { type: "text" };
 import { GitFork } from "lucide-static";
-import script from "../../views/client/app.js" with { type: "text" };
-import base from "../../views/styles/base.css" with { type: "text" };
-import components from "../../views/styles/components.css" with { type: "text" };
+import actions from "../../views/client/actions.js" with { type: "text" };
+import app from "../../views/client/app.js" with { type: "text" };
+import attention from "../../views/client/attention.js" with { type: "text" };
+import dom from "../../views/client/dom.js" with { type: "text" };
+import filter from "../../views/client/filter.js" with { type: "text" };
+import log from "../../views/client/log.js" with { type: "text" };
+import menus from "../../views/client/menus.js" with { type: "text" };
+import page from "../../views/client/page.js" with { type: "text" };
+import palette from "../../views/client/palette.js" with { type: "text" };
+import session from "../../views/client/session.js" with { type: "text" };
+import baseStyles from "../../views/styles/base.css" with { type: "text" };
+import boardStyles from "../../views/styles/board.css" with { type: "text" };
+import controlsStyles from "../../views/styles/controls.css" with { type: "text" };
+import layoutStyles from "../../views/styles/layout.css" with { type: "text" };
+import logStyles from "../../views/styles/log.css" with { type: "text" };
+import overlaysStyles from "../../views/styles/overlays.css" with { type: "text" };
+import surfacesStyles from "../../views/styles/surfaces.css" with { type: "text" };
+import tablesStyles from "../../views/styles/tables.css" with { type: "text" };
+import tokensStyles from "../../views/styles/tokens.css" with { type: "text" };
 import { MODULES } from "./modules/index.ts";
 
-const scripts = [...MODULES.flatMap((module) => module.scripts ?? []), script];
+const CLIENT_MODULES = { actions, app, attention, dom, filter, log, menus, page, palette, session };
+
+const styles = [
+  tokensStyles,
+  baseStyles,
+  layoutStyles,
+  controlsStyles,
+  surfacesStyles,
+  tablesStyles,
+  overlaysStyles,
+  logStyles,
+  boardStyles,
+  ...MODULES.flatMap((module) => module.styles ?? []),
+];
+
+// Each in a block of its own, so that their names do not meet.
+const featureScripts = MODULES.flatMap((module) => module.scripts ?? []).map((source) => `{\n${source}}`);
 
 export const ASSETS: Record<string, [type: string, content: string]> = {
+  ...Object.fromEntries(
+    Object.entries(CLIENT_MODULES).map(([name, source]) => [`${name}.js`, ["text/javascript", source]]),
+  ),
   "htmx.js": ["text/javascript", `${htmx};\n${sse}`],
-  // Each in a block of its own, so that their names do not meet.
-  "app.js": ["text/javascript", `"use strict";\n${scripts.map((source) => `{\n${source}}`).join("\n")}`],
-  "app.css": ["text/css", [base, components, ...MODULES.flatMap((module) => module.styles ?? [])].join("\n")],
+  "features.js": ["text/javascript", `"use strict";\n${featureScripts.join("\n")}`],
+  "app.css": ["text/css", styles.join("\n")],
   "icon.svg": ["image/svg+xml", GitFork.replace("currentColor", "#6f74ea")],
 };

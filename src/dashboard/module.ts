@@ -1,6 +1,8 @@
 import type { Hono } from "hono";
 import type { Child } from "hono/jsx";
 import type { Locale } from "../../views/i18n/locale.ts";
+import type { Attention, Command, RowParts } from "../../views/parts.ts";
+import type { Awaitable } from "../core/operation.ts";
 import type { ProjectStatus } from "../features/servers/index.ts";
 import type { WorktreeRow } from "../features/worktrees/index.ts";
 import type { Visit, VisitEnvironment } from "./visit.ts";
@@ -25,6 +27,25 @@ export interface ProjectTab extends Live {
   render(visit: Visit, project: ProjectStatus): Promise<Child>;
 }
 
+export const WORKTREE_TABS = ["diff", "commits", "runs", "logs", "agent", "context", "merge"] as const;
+
+/** A tab of a worktree's page, whose header and tabs are drawn for it. Link to it with `worktreeLink`. */
+export interface WorktreeTab extends Live {
+  tab: (typeof WORKTREE_TABS)[number];
+  label(locale: Locale): string;
+  /** A number beside the label. */
+  count?(worktree: WorktreeRow): number | undefined;
+  render(visit: Visit, project: ProjectStatus, worktree: WorktreeRow): Promise<Child>;
+}
+
+/** A repository's worktrees, with the project under which they are shown. */
+export interface Listing {
+  project: ProjectStatus;
+  repository: string;
+  defaultBranch: string | null;
+  worktrees: WorktreeRow[];
+}
+
 /** `/?view=settings&tab=NAME`. */
 export interface SettingsTab extends Live {
   tab: string;
@@ -36,11 +57,14 @@ export interface SettingsTab extends Live {
 export interface DashboardModule {
   pages?: Page[];
   projectTabs?: ProjectTab[];
+  worktreeTabs?: WorktreeTab[];
   settingsTabs?: SettingsTab[];
-  /** Adds to each row of a project's board. */
-  row?: Live & {
-    render(locale: Locale, project: ProjectStatus, worktree: WorktreeRow): { badges?: Child; menu?: Child };
-  };
+  /** Reads once what the board needs, and returns each row's parts. A worktree's page shows them in its header. */
+  board?: Live & { read(visit: Visit, listing: Listing): Awaitable<(worktree: WorktreeRow) => RowParts> };
+  /** What waits for the person, given one listing a repository. Home lists it and the tab's title counts it. */
+  attention?: Live & { list(visit: Visit, listings: Listing[]): Awaitable<Attention[]> };
+  /** Entries for the command palette, read when it opens. Pages, tabs and worktrees are there already. */
+  commands?(visit: Visit, projects: ProjectStatus[]): Awaitable<Command[]>;
   /** Routes under `/ui`, for what a page or an `Action` cannot do. */
   routes?: Hono<VisitEnvironment>;
   styles?: string[];

@@ -1,13 +1,17 @@
 import { Hono } from "hono";
+import { Commands } from "../../views/components/dialogs.tsx";
 import { FailureToast } from "../../views/components/toast.tsx";
 import { Pairing, Shell } from "../../views/shell.tsx";
 import type { App } from "../core/app.ts";
 import { toAppError, unauthorized } from "../core/errors.ts";
+import { listProjectStatuses } from "../features/servers/index.ts";
 import { Authentication } from "../http/authentication.ts";
 import { actionRoutes } from "./actions.tsx";
 import { ASSETS } from "./assets.ts";
+import { attentionOf } from "./attention.ts";
 import { MODULES } from "./modules/index.ts";
-import { renderPage } from "./pages.tsx";
+import { renderPage } from "./pages/index.tsx";
+import { commandsFor } from "./palette.tsx";
 import { localeOf, Visit, type VisitEnvironment } from "./visit.ts";
 
 const CONTENT_SECURITY_POLICY = [
@@ -30,6 +34,11 @@ function uiRoutes(app: App): Hono<VisitEnvironment> {
     await next();
   });
   ui.get("/page", async (c) => c.html(await renderPage(c.var.visit)));
+  ui.get("/commands", async (c) => c.html(<Commands commands={await commandsFor(c.var.visit)} />));
+  ui.get("/attention", async (c) => {
+    const { projects } = await c.var.visit.call(listProjectStatuses, { everywhere: true });
+    return c.json((await attentionOf(c.var.visit, projects)).length);
+  });
   for (const routes of [actionRoutes, ...MODULES.flatMap((module) => module.routes ?? [])]) ui.route("/", routes);
   ui.onError((thrown, c) => {
     const locale = localeOf(c.req.raw);

@@ -41,9 +41,10 @@ export class Visit {
     return this.parameters.get(name) || undefined;
   }
 
-  /** Reads through the dispatcher, like every other caller. */
+  /** Reads through the dispatcher, like every other caller. A job is awaited to its end. */
   async call<O extends Operation>({ name }: O, input: InputOf<O>): Promise<OutputOf<O>> {
-    const { body } = await this.app.use(Dispatcher).dispatch(name, input, this.caller, { signal: this.request.signal });
+    const { signal } = this.request;
+    const { body } = await this.app.use(Dispatcher).dispatch(name, input, this.caller, { signal, toTheEnd: true });
     return body as OutputOf<O>;
   }
 }

@@ -58,6 +58,7 @@ test("add a project, start, switch, lock, refresh, read logs and stop", async ()
   await textAt(`${url}/log?text=${encodeURIComponent(`\u001b[31m${MARKUP}\u001b[0m`)}`);
   expect(await page.locator(".log .ansi-red").textContent()).toBe(MARKUP);
   await page.goBack();
+  await rowOf(page, MARKUP).getByLabel("More actions").click();
   await press(rowOf(page, MARKUP), "Stop");
   await until(async () => (await box.json(main, "server", "status")).state === "stopped");
   expect([await page.locator("img").count(), problems]).toEqual([0, []]);

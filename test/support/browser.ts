@@ -9,8 +9,20 @@ const STAY_ON_LOOPBACK = [
   "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE *.localhost, EXCLUDE 127.0.0.1",
 ];
 
-/** A Chromium page that closes with the sandbox. `problems` collects console, CSP and script errors. */
-export async function openBrowser(box, { args = [], ...contextOptions } = {}) {
+function confirmEverything() {
+  new MutationObserver(async () => {
+    const dialog = document.querySelector("#confirmation[open]");
+    if (!dialog) return;
+    await globalThis.noteQuestion(dialog.querySelector("#question").textContent);
+    dialog.querySelector("[value=yes]").click();
+  }).observe(document, { subtree: true, attributeFilter: ["open"] });
+}
+
+/**
+ * A Chromium page that closes with the sandbox. `problems` collects console, CSP and script errors. Unless `confirms`
+ * is false it says yes to each confirmation, and `questions` collects what was asked.
+ */
+export async function openBrowser(box, { args = [], confirms = true, ...contextOptions } = {}) {
   const env = { ...process.env, HOME: join(box.root, "browser") };
   const browser = await chromium.launch({ executablePath: findChromium(), args: [...STAY_ON_LOOPBACK, ...args], env });
   box.defer(() => browser.close());
@@ -23,8 +35,10 @@ export async function openBrowser(box, { args = [], ...contextOptions } = {}) {
   const problems = [];
   page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
   page.on("pageerror", (error) => problems.push(error.message));
-  page.on("dialog", (dialog) => dialog.accept());
-  return { page, context, problems };
+  const questions = [];
+  await context.exposeFunction("noteQuestion", (text) => questions.push(text));
+  if (confirms) await context.addInitScript(confirmEverything);
+  return { page, context, problems, questions };
 }
 
 /** A paired dashboard, at `query` such as `?view=settings`. */

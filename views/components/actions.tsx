@@ -2,6 +2,17 @@ import type { Child } from "hono/jsx";
 import type { InputOf, Operation } from "../../src/core/operation.ts";
 import { type Html, Icon } from "./basics.tsx";
 
+export interface Undo {
+  operation: string;
+  input: Record<string, unknown>;
+  done?: string;
+}
+
+/** The call that takes an action back. A value such as `"{id}"` is that field of the action's result. */
+export function undoWith<O extends Operation>(operation: O["name"], input: Partial<InputOf<O>>, done?: string): Undo {
+  return { operation, input, done };
+}
+
 interface Request<O extends Operation> {
   operation: O["name"];
   input?: Partial<InputOf<O>>;
@@ -11,18 +22,26 @@ interface Request<O extends Operation> {
   confirm?: string;
   /** Where to go when it has worked. `{id}` and the like are filled from the result. */
   next?: string;
+  /** Puts Undo on the toast, unless the result lacks a field that it needs. Make it with `undoWith`. */
+  undo?: Undo;
 }
 
-function requestAttributes<O extends Operation>({
+export function requestAttributes<O extends Operation>({
   operation,
   input,
   done,
   confirm,
   next,
+  undo,
 }: Request<O>): Record<string, string | undefined> {
   return {
     "hx-post": `/ui/do/${operation}`,
-    "hx-vals": JSON.stringify({ _input: JSON.stringify(input ?? {}), _done: done ?? "", _next: next ?? "" }),
+    "hx-vals": JSON.stringify({
+      _input: JSON.stringify(input ?? {}),
+      _done: done,
+      _next: next,
+      _undo: undo && JSON.stringify(undo),
+    }),
     "hx-target": "#toasts",
     "hx-swap": "beforeend",
     "hx-confirm": confirm,

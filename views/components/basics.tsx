@@ -11,13 +11,27 @@ export interface Localized {
   locale: Locale;
 }
 
+const compacted = new Map<string, string>();
+
+/** A board of a hundred rows holds a thousand icons, so what they all share is in the style sheet. */
+function compact(svg: string): string {
+  const known = compacted.get(svg) ?? svg.replace(/<svg[^>]*>/, '<svg viewBox="0 0 24 24">').replace(/\s*\n\s*/g, "");
+  compacted.set(svg, known);
+  return known;
+}
+
 /** `svg` is an export of lucide-static, never a user's text. */
 export function Icon({ svg }: { svg: string }): Html {
   return (
     <span class="icon" aria-hidden="true">
-      {raw(svg)}
+      {raw(compact(svg))}
     </span>
   );
+}
+
+/** A message or hint, in which `backticks` mark what to type. */
+export function WithCode({ text }: { text: string }): Html {
+  return <>{text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? <code class="inline">{part}</code> : part))}</>;
 }
 
 export function Badge({ tone = "neutral", children }: { tone?: Tone; children: Child }): Html {
@@ -63,7 +77,11 @@ export function Section({
   return (
     <section class="card section" id={id}>
       <h2>{title}</h2>
-      {body && <p class="muted">{body}</p>}
+      {body && (
+        <p class="muted">
+          <WithCode text={body} />
+        </p>
+      )}
       {children}
     </section>
   );
@@ -75,7 +93,11 @@ export function Empty(props: { icon: string; title: string; body?: string; comma
     <div class="card empty">
       <Icon svg={props.icon} />
       <h2>{props.title}</h2>
-      {props.body && <p class="muted">{props.body}</p>}
+      {props.body && (
+        <p class="muted">
+          <WithCode text={props.body} />
+        </p>
+      )}
       {props.command && <code class="command">{props.command}</code>}
       {props.children}
     </div>
@@ -112,6 +134,7 @@ export interface Tab {
   label: string;
   href: string;
   current: boolean;
+  count?: number;
 }
 
 export function Tabs({ label, tabs }: { label: string; tabs: Tab[] }): Html {
@@ -120,22 +143,13 @@ export function Tabs({ label, tabs }: { label: string; tabs: Tab[] }): Html {
       {tabs.map((tab) => (
         <a href={tab.href} aria-current={tab.current ? "page" : undefined}>
           {tab.label}
+          {tab.count ? (
+            <span class="count" aria-hidden="true">
+              {tab.count}
+            </span>
+          ) : null}
         </a>
       ))}
     </nav>
-  );
-}
-
-export function Sparkline({ values, label }: { values: number[]; label: string }): Html {
-  const top = Math.max(...values, 1);
-  const points = values.map(
-    (value, index) =>
-      `${((60 * index) / Math.max(values.length - 1, 1)).toFixed(1)},${(17 - (15 * value) / top).toFixed(1)}`,
-  );
-  return (
-    <svg class="sparkline" viewBox="0 0 60 18" role="img" aria-label={label}>
-      <title>{label}</title>
-      <polyline points={points.join(" ")} />
-    </svg>
   );
 }

@@ -1,5 +1,9 @@
 import Anser from "anser";
-import type { Html } from "./basics.tsx";
+import type { Child } from "hono/jsx";
+import { ArrowDownToLine, Download } from "lucide-static";
+import { common } from "../i18n/common.ts";
+import { type Html, Icon, type Localized } from "./basics.tsx";
+import { Filter } from "./filter.tsx";
 
 function Coloured({ line }: { line: string }): Html {
   // Classes, because the CSP allows no inline style. JSX escapes the text.
@@ -10,20 +14,62 @@ function Coloured({ line }: { line: string }): Html {
     },
   );
   return (
-    <>
+    <span class="line">
       {parts}
       {"\n"}
-    </>
+    </span>
   );
 }
 
-/** Output with its colours. It follows its tail until the reader scrolls up. */
-export function LogView({ id, label, lines }: { id: string; label: string; lines: string[] }): Html {
+interface LogProps extends Localized {
+  id: string;
+  label: string;
+  /** They may hold ANSI colours. */
+  lines?: string[];
+  /** In place of `lines`, entries with markup of their own. Search hides those that do not match. */
+  children?: Child;
+  fileName?: string;
+  /** A route under `/ui` that gives the whole log. Without it, what is shown is downloaded. */
+  downloadFrom?: string;
+  /** Shown at the start of the bar. */
+  heading?: Child;
+}
+
+/** Output that follows its tail, stands still once the reader scrolls up, and can be searched and downloaded. */
+export function LogView({ locale, id, label, lines, children, fileName, downloadFrom, heading }: LogProps): Html {
+  const t = locale.texts(common);
   return (
-    <pre id={id} class="log" role="log" aria-live="off" aria-label={label} tabindex={0} data-follow="">
-      {lines.map((line) => (
-        <Coloured line={line} />
-      ))}
-    </pre>
+    <div id={`${id}-view`} class="card log-view">
+      <div class="log-bar">
+        <div class="row wrap grow">{heading}</div>
+        <Filter target={id} label={t.searchLog} />
+        <button
+          type="button"
+          class="button quiet square"
+          aria-label={t.download}
+          title={t.download}
+          data-download={fileName ?? `${id}.log`}
+          data-from={downloadFrom}
+        >
+          <Icon svg={Download} />
+        </button>
+      </div>
+      <div
+        id={id}
+        class={lines ? "log lines" : "log"}
+        role="log"
+        aria-live="off"
+        aria-label={label}
+        tabindex={0}
+        data-follow=""
+      >
+        {lines ? lines.map((line) => <Coloured line={line} />) : children}
+      </div>
+      <p class="no-match muted">{t.noMatch}</p>
+      <button type="button" class="button resume" data-resume="">
+        <Icon svg={ArrowDownToLine} />
+        {t.resume}
+      </button>
+    </div>
   );
 }

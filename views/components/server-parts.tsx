@@ -1,6 +1,6 @@
 import { Bot, Lock } from "lucide-static";
 import type { ReservationView } from "../../src/features/reservations/index.ts";
-import type { ServerState } from "../../src/features/servers/index.ts";
+import type { ProjectStatus, ServerState, ServerView } from "../../src/features/servers/index.ts";
 import { serverTexts } from "../i18n/servers.ts";
 import { Badge, type Html, Icon, type Localized, Status, type Tone } from "./basics.tsx";
 
@@ -20,9 +20,18 @@ export function ServerStatus({ locale, state }: Localized & { state: ServerState
   );
 }
 
+export function isLive({ state }: ServerView): boolean {
+  return state === "running" || state === "starting";
+}
+
+export function ProjectState({ locale, project }: Localized & { project: ProjectStatus }): Html {
+  if (project.up) return <ServerStatus locale={locale} state={project.state} />;
+  return <Status tone="neutral">{locale.texts(serverTexts).down}</Status>;
+}
+
 export function ServerUrl({ url }: { url: string }): Html {
   return (
-    <a class="url truncate" href={url} target="_blank" rel="noreferrer">
+    <a class="url truncate" href={url} title={url} target="_blank" rel="noreferrer">
       {url.replace(/^http:\/\//, "")}
     </a>
   );

@@ -1,19 +1,30 @@
-import { CircleAlert, CircleCheck, LoaderCircle, X } from "lucide-static";
+import { CircleAlert, CircleCheck, LoaderCircle, Undo2, X } from "lucide-static";
 import type { ErrorBody, ErrorKind } from "../../src/core/errors.ts";
 import { common } from "../i18n/common.ts";
-import { type Html, Icon, type Localized } from "./basics.tsx";
+import { Action, type Undo } from "./actions.tsx";
+import { type Html, Icon, type Localized, WithCode } from "./basics.tsx";
 
 export function Failure({ locale, kind, error }: Localized & { kind: ErrorKind; error: ErrorBody }): Html {
   const log = error.details?.log;
   return (
     <div class="failure">
       <strong>{locale.texts(common).failure[kind]}</strong>
-      <p lang="en">{error.message}</p>
+      <p lang="en">
+        <WithCode text={error.message} />
+      </p>
       {Array.isArray(log) && log.length > 0 && <pre>{log.slice(-6).join("\n")}</pre>}
       <p lang="en" class="muted">
-        {error.hint}
+        <WithCode text={error.hint} />
       </p>
     </div>
+  );
+}
+
+function Dismiss({ locale }: Localized): Html {
+  return (
+    <button type="button" class="button quiet square" data-dismiss="" aria-label={locale.texts(common).dismiss}>
+      <Icon svg={X} />
+    </button>
   );
 }
 
@@ -22,18 +33,25 @@ export function FailureToast(props: Localized & { kind: ErrorKind; error: ErrorB
     <div class="toast bad" role="alert">
       <Icon svg={CircleAlert} />
       <Failure {...props} />
-      <button type="button" class="button quiet square" data-dismiss="" aria-label={props.locale.texts(common).dismiss}>
-        <Icon svg={X} />
-      </button>
+      <Dismiss locale={props.locale} />
     </div>
   );
 }
 
-export function DoneToast({ locale, text }: Localized & { text: string }): Html {
+export function DoneToast({ locale, text, undo }: Localized & { text: string; undo?: Undo }): Html {
+  const t = locale.texts(common);
   return (
-    <div class="toast good" data-fade="">
+    <div class="toast good" data-fade={undo ? "late" : ""}>
       <Icon svg={CircleCheck} />
-      <p>{text || locale.texts(common).done}</p>
+      <p>{text || t.done}</p>
+      {undo && (
+        <>
+          <Action operation={undo.operation} input={undo.input} done={undo.done ?? t.undone} icon={Undo2}>
+            {t.undo}
+          </Action>
+          <Dismiss locale={locale} />
+        </>
+      )}
     </div>
   );
 }

@@ -1,239 +1,182 @@
-import type { Child } from "hono/jsx";
-import { ArrowLeftRight, Eye, Layers, Lock, Play, RotateCw, ScrollText, Square } from "lucide-static";
-import type * as servers from "../../src/features/servers/index.ts";
+import { ArrowDownUp, Check, GitBranchPlus } from "lucide-static";
 import type { WorktreeRow } from "../../src/features/worktrees/index.ts";
-import { Action } from "../components/actions.tsx";
-import { Badge, type Html, Icon, type Localized, Menu, Sparkline, Time } from "../components/basics.tsx";
+import { Badge, Empty, type Html, Icon, type Localized, Menu, Time } from "../components/basics.tsx";
+import { CpuUse, MemoryUse } from "../components/charts.tsx";
+import { Filter } from "../components/filter.tsx";
 import { ServerStatus, ServerUrl } from "../components/server-parts.tsx";
+import { boardTexts } from "../i18n/board.ts";
 import { common } from "../i18n/common.ts";
 import { serverTexts } from "../i18n/servers.ts";
-import { projectLink } from "../links.ts";
-import type { ProjectProps } from "./project.tsx";
+import { projectLink, worktreeLink, worktreeName } from "../links.ts";
+import type { RowParts } from "../parts.ts";
+import { type RowProps, serverOf, WorktreeActions } from "./worktree-actions.tsx";
 
-/** What other features add to a worktree's row. */
-export interface RowExtras {
-  badges: Child;
-  menu: Child;
+export { worktreeName };
+
+type WorktreeProps = Localized & { worktree: WorktreeRow };
+
+export function Changes({ locale, worktree: { missing, problem, changes } }: WorktreeProps): Html {
+  const t = locale.texts(boardTexts);
+  if (missing || problem)
+    return (
+      <span class="toned bad" title={problem}>
+        {missing ? t.missing : t.unreadable}
+      </span>
+    );
+  return <span class={changes > 0 ? undefined : "muted"}>{changes > 0 ? t.changed(changes) : t.clean}</span>;
 }
 
-interface RowProps extends ProjectProps {
-  worktree: WorktreeRow;
-  server?: servers.ServerView;
-  extras: RowExtras;
-  hasSiblings: boolean;
+export function Distance({ locale, worktree: { ahead, behind } }: WorktreeProps): Html {
+  const label = locale.texts(boardTexts).distance(ahead, behind);
+  return (
+    <span class="distance muted" role="img" aria-label={label} title={label}>
+      <span>↑{ahead}</span> <span>↓{behind}</span>
+    </span>
+  );
 }
 
-export function worktreeName({ branch, path }: Pick<WorktreeRow, "branch" | "path">): string {
-  return branch ?? path.slice(path.lastIndexOf("/") + 1);
-}
-
-function Changes({ locale, worktree }: Localized & { worktree: WorktreeRow }): Html {
-  const t = locale.texts(serverTexts);
-  const { missing, problem, changes, ahead, behind, inProgress, locked } = worktree;
+export function Marks(props: RowProps): Html {
+  const t = props.locale.texts(boardTexts);
+  const { branch, head, inProgress, locked } = props.worktree;
   return (
     <>
-      {missing || problem ? (
-        <Badge tone="bad">{missing ? t.missing : t.unreadable}</Badge>
-      ) : (
-        <span class={changes > 0 ? "toned warn" : "muted"}>{changes > 0 ? t.changed(changes) : t.clean}</span>
-      )}
-      {ahead + behind > 0 && (
-        <span class="muted" title={t.distance(ahead, behind)}>
-          ↑{ahead} ↓{behind}
-        </span>
-      )}
+      {serverOf(props)?.active && <Badge tone="accent">{t.active}</Badge>}
+      {!branch && head && <Badge>{t.detached(head.slice(0, 7))}</Badge>}
       {inProgress && <Badge tone="warn">{t.inProgress(inProgress)}</Badge>}
       {locked && <Badge>{t.gitLocked}</Badge>}
+      {props.parts.badges}
     </>
-  );
-}
-
-function Memory({ locale, usage }: Localized & { usage: NonNullable<servers.ServerView["usage"]> }): Html {
-  const t = locale.texts(serverTexts);
-  const peak = t.peak(locale.bytes(usage.peakMemoryBytes));
-  return (
-    <>
-      <div class="row" title={peak}>
-        {locale.bytes(usage.memoryBytes)}
-        {usage.history.length > 1 && (
-          <Sparkline values={usage.history.map(({ memoryBytes }) => memoryBytes)} label={peak} />
-        )}
-      </div>
-      <small class="muted truncate">{t.usage(Math.round(usage.cpuPercent), usage.processes)}</small>
-    </>
-  );
-}
-
-function RowActions({ locale, project, worktree, server, extras, hasSiblings }: RowProps): Html {
-  const t = locale.texts(serverTexts);
-  const name = worktreeName(worktree);
-  const input = { projectId: project.projectId, worktreePath: worktree.path };
-  const isLive = server?.state === "running" || server?.state === "starting";
-  const isSwitch = project.activeWorktree !== null && !server?.active;
-  const isPinnedElsewhere = project.reservation !== null && project.reservation.worktree !== worktree.path;
-  const unavailable = worktree.missing || isPinnedElsewhere;
-  return (
-    <div class="row">
-      {server?.active && isLive ? (
-        <Action<typeof servers.stopProject>
-          operation="stop_project"
-          input={input}
-          done={t.stopped(name)}
-          icon={Square}
-          look="quiet"
-        >
-          {t.stop}
-        </Action>
-      ) : (
-        <Action<typeof servers.startProject>
-          operation="start_project"
-          input={input}
-          done={t.switched(name)}
-          icon={isSwitch ? ArrowLeftRight : Play}
-          disabled={unavailable}
-        >
-          {isSwitch ? t.switch : t.start}
-        </Action>
-      )}
-      <Menu label={locale.texts(common).more(name)}>
-        {isLive ? (
-          <Action<typeof servers.restartProject>
-            operation="restart_project"
-            input={input}
-            done={t.started(name)}
-            icon={RotateCw}
-          >
-            {t.restart}
-          </Action>
-        ) : (
-          <Action<typeof servers.previewWorktree>
-            operation="preview_worktree"
-            input={input}
-            done={t.started(name)}
-            icon={Eye}
-            disabled={worktree.missing}
-          >
-            {t.preview}
-          </Action>
-        )}
-        {server && server.state !== "stopped" && !(server.active && isLive) && (
-          <Action<typeof servers.stopProject>
-            operation="stop_project"
-            input={input}
-            done={t.stopped(name)}
-            icon={Square}
-          >
-            {t.stop}
-          </Action>
-        )}
-        {hasSiblings && (
-          <Action<typeof servers.startProject>
-            operation="start_project"
-            input={{ ...input, all: true }}
-            done={t.switched(name)}
-            icon={Layers}
-            disabled={unavailable}
-          >
-            {t.switchAll}
-          </Action>
-        )}
-        {!server?.active && (
-          <Action<typeof servers.lockProject>
-            operation="lock_project"
-            input={input}
-            done={t.locked}
-            icon={Lock}
-            disabled={worktree.missing}
-          >
-            {t.lockHere}
-          </Action>
-        )}
-        <a class="button" href={projectLink(project.projectId, "logs", { worktree: worktree.path })}>
-          <Icon svg={ScrollText} />
-          {t.logs}
-        </a>
-        {extras.menu}
-      </Menu>
-    </div>
   );
 }
 
 function Row(props: RowProps): Html {
-  const { locale, worktree, server, extras } = props;
-  const t = locale.texts(serverTexts);
-  const { branch, head, subject, committedAt, path, context } = worktree;
+  const { locale, project, worktree, parts } = props;
+  const t = locale.texts(boardTexts);
+  const { head, subject, committedAt, path, context, ahead, behind } = worktree;
+  const name = worktreeName(worktree);
+  const server = serverOf(props);
   const previewUrl = worktree.servers?.[0]?.previewUrl;
+  const summary = context ?? (head ? subject : t.noCommits) ?? "";
   return (
-    <tr id={`worktree-${encodeURIComponent(path)}`} class={server?.active ? "is-active" : undefined}>
+    <tr
+      id={`worktree-${encodeURIComponent(path)}`}
+      class={server?.active ? "is-active" : undefined}
+      data-words={`${name} ${summary}`}
+    >
       <td>
-        <div class="row">
-          <span class="name truncate" title={path}>
-            {worktreeName(worktree)}
-          </span>
-          {server?.active && <Badge tone="accent">{t.active}</Badge>}
-          {!branch && head && <Badge>{t.detached(head.slice(0, 7))}</Badge>}
+        <div class="row title">
+          <a class="name truncate" href={worktreeLink(project.projectId, path)} title={name}>
+            {name}
+          </a>
+          <Marks {...props} />
         </div>
-        <small class="muted truncate">
-          {committedAt && (
+        <small class="muted truncate" title={summary}>
+          {committedAt && !context && (
             <>
               <Time locale={locale} at={committedAt} /> ·{" "}
             </>
           )}
-          {context ?? (head ? subject : t.noCommits)}
+          {summary}
         </small>
       </td>
-      <td>
-        <div class="row wrap">
-          <Changes locale={locale} worktree={worktree} />
-          {extras.badges}
-        </div>
+      <td class="changes">
+        <Changes locale={locale} worktree={worktree} />
+        <small>{ahead + behind > 0 && <Distance locale={locale} worktree={worktree} />}</small>
       </td>
-      <td>
+      <td class="server">
         <ServerStatus locale={locale} state={server?.state ?? "stopped"} />
-        {previewUrl && !worktree.missing && (
-          <small>
-            <ServerUrl url={previewUrl} />
-          </small>
+        <small>{previewUrl && !worktree.missing && <ServerUrl url={previewUrl} />}</small>
+      </td>
+      <td class="usage">
+        {server?.usage && (
+          <>
+            <MemoryUse locale={locale} usage={server.usage} />
+            <CpuUse locale={locale} usage={server.usage} />
+          </>
         )}
       </td>
-      <td>{server?.usage && <Memory locale={locale} usage={server.usage} />}</td>
+      <td class="part">{parts.receipt}</td>
+      <td class="part">{parts.agent}</td>
+      <td class="part">{parts.conflicts}</td>
       <td class="actions">
-        <RowActions {...props} />
+        <WorktreeActions {...props} />
       </td>
     </tr>
   );
 }
 
-interface BoardProps extends ProjectProps {
+type Order = (a: WorktreeRow, b: WorktreeRow) => number;
+
+const byName: Order = (a, b) => worktreeName(a).localeCompare(worktreeName(b), "en", { numeric: true });
+
+const ORDERS = {
+  name: (a, b) => Number(b.isMain) - Number(a.isMain) || byName(a, b),
+  recent: (a, b) => (b.committedAt ?? "").localeCompare(a.committedAt ?? "") || byName(a, b),
+  changes: (a, b) => b.changes - a.changes || byName(a, b),
+  ahead: (a, b) => b.ahead - a.ahead || byName(a, b),
+  behind: (a, b) => b.behind - a.behind || byName(a, b),
+} satisfies Record<string, Order>;
+
+const ORDER_NAMES = Object.keys(ORDERS) as (keyof typeof ORDERS)[];
+
+interface BoardProps extends Omit<RowProps, "worktree" | "parts"> {
   worktrees: WorktreeRow[];
-  extrasFor(worktree: WorktreeRow): RowExtras;
-  hasSiblings: boolean;
+  sort?: string;
+  partsOf(worktree: WorktreeRow): RowParts;
 }
 
-export function Board({ worktrees, extrasFor, ...shared }: BoardProps): Html {
-  const t = shared.locale.texts(serverTexts);
-  const serverIn = new Map(shared.project.servers.map((server) => [server.worktree, server]));
+export function Board({ worktrees, sort, partsOf, ...shared }: BoardProps): Html {
+  const { locale, project } = shared;
+  const t = { ...locale.texts(common), ...locale.texts(serverTexts), ...locale.texts(boardTexts) };
+  const order = ORDER_NAMES.find((name) => name === sort) ?? "name";
+  const trigger = (
+    <>
+      <Icon svg={ArrowDownUp} />
+      {t.order[order]}
+    </>
+  );
   return (
     <>
-      <table id="board" class="card table">
-        <thead>
-          <tr>
-            <th class="wide">{t.worktree}</th>
-            <th>{t.changes}</th>
-            <th>{t.server}</th>
-            <th>{t.memory}</th>
-            <th class="actions">
-              <span class="visually-hidden">{t.actions}</span>
-            </th>
-          </tr>
-        </thead>
-        <tbody>
-          {worktrees.map((worktree) => (
-            <Row {...shared} worktree={worktree} server={serverIn.get(worktree.path)} extras={extrasFor(worktree)} />
+      <div id="board-tools" class="toolbar">
+        <Filter target="board-rows" label={t.filter} parameter="q" />
+        <Menu label={`${t.sort}: ${t.order[order]}`} trigger={trigger}>
+          {ORDER_NAMES.map((name) => (
+            <a class="button" href={projectLink(project.projectId, "worktrees", { sort: name })} data-keep="q">
+              <span class="grow">{t.order[name]}</span>
+              {name === order && <Icon svg={Check} />}
+            </a>
           ))}
-        </tbody>
-      </table>
-      {!shared.project.usageAvailable && <p class="muted">{t.usageUnavailable}</p>}
+        </Menu>
+        <span class="muted total">{t.total(worktrees.length)}</span>
+      </div>
+      <div id="board-frame" class="board-frame">
+        <table id="board" class="card board">
+          <thead>
+            <tr>
+              <th>{t.worktree}</th>
+              <th>{t.changes}</th>
+              <th>{t.server}</th>
+              <th class="usage">{t.use}</th>
+              <th>{t.checks}</th>
+              <th>{t.agent}</th>
+              <th>{t.conflicts}</th>
+              <th>
+                <span class="visually-hidden">{t.actions}</span>
+              </th>
+            </tr>
+          </thead>
+          <tbody id="board-rows">
+            {worktrees.toSorted(ORDERS[order]).map((worktree) => (
+              <Row {...shared} worktree={worktree} parts={partsOf(worktree)} />
+            ))}
+          </tbody>
+        </table>
+        <p class="no-match muted">{t.noMatch}</p>
+      </div>
+      {worktrees.length < 2 && (
+        <Empty icon={GitBranchPlus} title={t.onlyOne} body={t.onlyOneBody} command="wts wt start NAME" />
+      )}
+      {!project.usageAvailable && <p class="muted">{t.usageUnavailable}</p>}
     </>
   );
 }

@@ -1,36 +1,61 @@
-import { RefreshCw, ScrollText, Trash2 } from "lucide-static";
+import type { Child } from "hono/jsx";
+import { ChevronDown, RefreshCw, ScrollText, Trash2 } from "lucide-static";
 import type { OutputOf } from "../../src/core/operation.ts";
 import type { removeProject } from "../../src/features/projects/index.ts";
 import type * as servers from "../../src/features/servers/index.ts";
 import { Action, ActionForm } from "../components/actions.tsx";
-import { Empty, Field, type Html, Section, Status } from "../components/basics.tsx";
+import { Empty, Field, type Html, Icon, type Localized, Menu, Section, Status } from "../components/basics.tsx";
 import { LogView } from "../components/log.tsx";
+import { isLive, STATE_TONES } from "../components/server-parts.tsx";
 import { common } from "../i18n/common.ts";
 import { serverTexts } from "../i18n/servers.ts";
 import { projectLink } from "../links.ts";
 import type { ProjectProps } from "./project.tsx";
 
-export function Logs({ locale, project, log }: ProjectProps & { log: OutputOf<typeof servers.getRuntimeLogs> }): Html {
+type ServerLog = OutputOf<typeof servers.getRuntimeLogs>;
+
+export function Logs({ locale, log, heading }: Localized & { log?: ServerLog; heading?: Child }): Html {
   const t = locale.texts(serverTexts);
+  if (!log || log.lines.length === 0) {
+    return (
+      <>
+        {heading && <div class="toolbar">{heading}</div>}
+        <Empty icon={ScrollText} title={t.noOutput} body={t.noOutputBody} />
+      </>
+    );
+  }
+  const source = new URLSearchParams({ project: log.projectId, worktree: log.worktree });
   return (
+    <LogView
+      locale={locale}
+      id="server-log"
+      label={t.logs}
+      lines={log.lines}
+      heading={heading}
+      fileName={`${log.project}-${log.branch}.log`}
+      downloadFrom={`/ui/server-log?${source}`}
+    />
+  );
+}
+
+/** Picks whose log is shown. */
+export function LogChoice({ locale, project, shown }: ProjectProps & { shown?: ServerLog }): Html {
+  const label = shown?.branch ?? locale.texts(serverTexts).worktree;
+  const trigger = (
     <>
-      <div class="toolbar">
-        {project.servers.map(({ worktree, branch }) => (
-          <a
-            class={worktree === log.worktree ? "button" : "button quiet"}
-            href={projectLink(project.projectId, "logs", { worktree })}
-            aria-current={worktree === log.worktree ? "true" : undefined}
-          >
-            <span class="truncate">{branch}</span>
-          </a>
-        ))}
-      </div>
-      {log.lines.length > 0 ? (
-        <LogView id="server-log" label={t.logs} lines={log.lines} />
-      ) : (
-        <Empty icon={ScrollText} title={log.branch} body={t.noOutput} />
-      )}
+      <span class="truncate">{label}</span>
+      <Icon svg={ChevronDown} />
     </>
+  );
+  return (
+    <Menu label={label} trigger={trigger}>
+      {project.servers.map(({ worktree, branch, state }) => (
+        <a class="button" href={projectLink(project.projectId, "logs", { worktree })}>
+          <span class={`status ${STATE_TONES[state]}`} />
+          <span class="truncate">{branch}</span>
+        </a>
+      ))}
+    </Menu>
   );
 }
 
@@ -125,7 +150,7 @@ export function Disk({ locale, project: { projectId }, rows }: ProjectProps & { 
 export function ProjectSettings({ locale, project, profiles }: ProjectProps & { profiles: string[] }): Html {
   const t = locale.texts(serverTexts);
   const { projectId, name, https } = project;
-  const isRunning = project.servers.some(({ state }) => state === "running" || state === "starting");
+  const isRunning = project.servers.some(isLive);
   return (
     <>
       <Section title={t.profile} body={t.profileBody}>

@@ -1,13 +1,7 @@
 import type { Child } from "hono/jsx";
-import { Lock, LockOpen, Power, RefreshCw, RotateCw, Shield, ShieldCheck } from "lucide-static";
+import { Lock, LockOpen, Power, RefreshCw, Shield, ShieldCheck } from "lucide-static";
 import type { ReservationView, unlockProject } from "../../src/features/reservations/index.ts";
-import type {
-  downProject,
-  lockProject,
-  ProjectStatus,
-  restartProject,
-  ServerView,
-} from "../../src/features/servers/index.ts";
+import type { downProject, lockProject, ProjectStatus, ServerView } from "../../src/features/servers/index.ts";
 import { Action, ActionForm } from "../components/actions.tsx";
 import {
   Badge,
@@ -18,14 +12,15 @@ import {
   type Localized,
   Menu,
   PageHeader,
-  Status,
   type Tab,
   Tabs,
+  WithCode,
 } from "../components/basics.tsx";
-import { Holder, ServerStatus, ServerUrl } from "../components/server-parts.tsx";
+import { Holder, ProjectState, ServerUrl } from "../components/server-parts.tsx";
 import { common } from "../i18n/common.ts";
 import { serverTexts } from "../i18n/servers.ts";
 import { projectLink } from "../links.ts";
+import { Restart } from "./server-attention.tsx";
 
 export interface ProjectProps extends Localized {
   project: ProjectStatus;
@@ -59,9 +54,10 @@ function Reserved({ locale, project, reservation }: ProjectProps & { reservation
   );
 }
 
-function Trouble({ locale, project, server }: ProjectProps & { server: ServerView }): Html {
+export function ServerTrouble({ locale, project, server }: ProjectProps & { server: ServerView }): Html | null {
   const t = locale.texts(serverTexts);
-  const { failure, branch, worktree } = server;
+  const { failure, branch, restartNeeded } = server;
+  if (!failure && !restartNeeded) return null;
   return (
     <Callout tone={failure ? "bad" : "warn"}>
       {failure ? (
@@ -72,21 +68,14 @@ function Trouble({ locale, project, server }: ProjectProps & { server: ServerVie
             <p class="muted">{t.restartsAt(locale.relative(failure.restartAt))}</p>
           ) : (
             <p class="muted" lang="en">
-              {failure.hint}
+              <WithCode text={failure.hint} />
             </p>
           )}
         </div>
       ) : (
         <span>{t.restartNeeded(branch)}</span>
       )}
-      <Action<typeof restartProject>
-        operation="restart_project"
-        input={{ projectId: project.projectId, worktreePath: worktree }}
-        done={t.started(branch)}
-        icon={RotateCw}
-      >
-        {t.restart}
-      </Action>
+      <Restart locale={locale} projectId={project.projectId} server={server} />
     </Callout>
   );
 }
@@ -101,7 +90,7 @@ export function ProjectPage({
   const { projectId, name, reservation } = project;
   const meta = (
     <>
-      {project.up ? <ServerStatus locale={locale} state={project.state} /> : <Status tone="neutral">{t.down}</Status>}
+      <ProjectState locale={locale} project={project} />
       <ServerUrl url={project.url} />
       {project.mode === "direct" && <Badge>{t.directMode}</Badge>}
       {project.profile && (
@@ -156,11 +145,9 @@ export function ProjectPage({
       <div id="project-notices" class="stack notices">
         {project.problem && <Callout tone="bad">{project.problem}</Callout>}
         {reservation && <Reserved locale={locale} project={project} reservation={reservation} />}
-        {project.servers
-          .filter(({ failure, restartNeeded }) => failure || restartNeeded)
-          .map((server) => (
-            <Trouble locale={locale} project={project} server={server} />
-          ))}
+        {project.servers.map((server) => (
+          <ServerTrouble locale={locale} project={project} server={server} />
+        ))}
       </div>
       <div id="project-tab" class="stack">
         {children}

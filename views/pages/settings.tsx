@@ -1,10 +1,12 @@
+import { ScrollText } from "lucide-static";
 import type { OutputOf } from "../../src/core/operation.ts";
 import type { listAudit } from "../../src/features/activity/index.ts";
 import type * as servers from "../../src/features/servers/index.ts";
 import { Action, ActionForm } from "../components/actions.tsx";
-import { Badge, Field, type Html, type Localized, Section, Time } from "../components/basics.tsx";
+import { Badge, Empty, Field, type Html, type Localized, Section, Time } from "../components/basics.tsx";
 import { common } from "../i18n/common.ts";
 import { serverTexts } from "../i18n/servers.ts";
+import { link } from "../links.ts";
 
 export function ServerLimits({
   locale,
@@ -91,39 +93,50 @@ export function ServerProfiles({
   );
 }
 
-export function AuditLog({ locale, entries }: Localized & OutputOf<typeof listAudit>): Html {
+export function AuditLog(props: Localized & OutputOf<typeof listAudit> & { olderThan?: number }): Html {
+  const { locale, entries, olderThan } = props;
   const t = locale.texts(serverTexts);
+  if (entries.length === 0) return <Empty icon={ScrollText} title={t.noAudit} body={t.noAuditBody} />;
   return (
-    <table class="card table">
-      <thead>
-        <tr>
-          <th>{t.when}</th>
-          <th>{t.who}</th>
-          <th class="wide">{t.what}</th>
-          <th>{t.outcome}</th>
-        </tr>
-      </thead>
-      <tbody lang="en">
-        {entries.map(({ id, at, actor, action, subject, outcome }) => (
-          <tr id={`audit-${id}`}>
-            <td class="muted" lang={locale.language}>
-              <Time locale={locale} at={at} />
-            </td>
-            <td>
-              <span class="truncate">{actor}</span>
-            </td>
-            <td>
-              <code>{action}</code>
-              <small class="muted truncate" title={subject}>
-                {subject}
-              </small>
-            </td>
-            <td>
-              <Badge tone={outcome === "ok" ? "good" : "bad"}>{outcome}</Badge>
-            </td>
+    <>
+      <table class="card table">
+        <thead>
+          <tr>
+            <th>{t.when}</th>
+            <th>{t.who}</th>
+            <th class="wide">{t.what}</th>
+            <th>{t.outcome}</th>
           </tr>
-        ))}
-      </tbody>
-    </table>
+        </thead>
+        <tbody lang="en">
+          {entries.map(({ id, at, actor, action, subject, outcome }) => (
+            <tr id={`audit-${id}`}>
+              <td class="muted" lang={locale.language}>
+                <Time locale={locale} at={at} />
+              </td>
+              <td>
+                <span class="truncate">{actor}</span>
+              </td>
+              <td>
+                <code>{action}</code>
+                <small class="muted truncate" title={subject}>
+                  {subject}
+                </small>
+              </td>
+              <td>
+                <Badge tone={outcome === "ok" ? "good" : "bad"}>{outcome}</Badge>
+              </td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      {olderThan && (
+        <div>
+          <a class="button" href={link("settings", { tab: "audit", before: String(olderThan) })}>
+            {t.older}
+          </a>
+        </div>
+      )}
+    </>
   );
 }

@@ -1,21 +1,66 @@
+import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { stripVTControlCharacters } from "node:util";
+import { Hono } from "hono";
 import { common } from "../../../views/i18n/common.ts";
 import { serverTexts } from "../../../views/i18n/servers.ts";
-import { Disk, Logs, ProjectSettings } from "../../../views/pages/project-tabs.tsx";
+import { Disk, LogChoice, Logs, ProjectSettings } from "../../../views/pages/project-tabs.tsx";
 import { ServerLimits, ServerProfiles } from "../../../views/pages/settings.tsx";
 import styles from "../../../views/styles/servers.css" with { type: "text" };
-import { getRuntimeLogs, getServerCapacity, getStorage, listServerProfiles } from "../../features/servers/index.ts";
+import type { OutputOf } from "../../core/operation.ts";
+import {
+  getRuntimeLogs,
+  getServerCapacity,
+  getStorage,
+  listServerProfiles,
+  type ProjectStatus,
+} from "../../features/servers/index.ts";
 import type { DashboardModule } from "../module.ts";
+import type { Visit, VisitEnvironment } from "../visit.ts";
+
+const SHOWN_LINES = 1_000;
+
+async function logOf(
+  visit: Visit,
+  project: ProjectStatus,
+  path: string,
+): Promise<OutputOf<typeof getRuntimeLogs> | undefined> {
+  if (!project.servers.some(({ worktree }) => worktree === path)) return undefined;
+  const { projectId } = project;
+  return visit.call(getRuntimeLogs, { projectId, worktreePath: path, lines: SHOWN_LINES, colour: true });
+}
+
+const routes = new Hono<VisitEnvironment>().get("/server-log", async (c) => {
+  const input = { projectId: c.req.query("project"), worktreePath: c.req.query("worktree"), lines: 1 };
+  const { file } = await c.var.visit.call(getRuntimeLogs, input);
+  const parts = await Promise.all([`${file}.1`, file].filter(existsSync).map((path) => readFile(path, "utf8")));
+  return c.text(stripVTControlCharacters(parts.join("")));
+});
 
 export const serversModule: DashboardModule = {
   styles: [styles],
+  routes,
+  worktreeTabs: [
+    {
+      tab: "logs",
+      label: (locale) => locale.texts(serverTexts).logs,
+      topics: ["logs"],
+      render: async (visit, project, { path }) => (
+        <Logs locale={visit.locale} log={await logOf(visit, project, path)} />
+      ),
+    },
+  ],
   projectTabs: [
     {
       tab: "logs",
       label: (locale) => locale.texts(serverTexts).logs,
       topics: ["logs"],
       async render(visit, project) {
-        const input = { projectId: project.projectId, worktreePath: visit.query("worktree"), lines: 500, colour: true };
-        return <Logs locale={visit.locale} project={project} log={await visit.call(getRuntimeLogs, input)} />;
+        const { locale } = visit;
+        const worktree = visit.query("worktree") ?? project.servers[0]?.worktree;
+        if (!worktree) return <Logs locale={locale} />;
+        const log = await logOf(visit, project, worktree);
+        return <Logs locale={locale} log={log} heading={<LogChoice locale={locale} project={project} shown={log} />} />;
       },
     },
     {

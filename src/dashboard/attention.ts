@@ -1,0 +1,19 @@
+import { serverAttention } from "../../views/pages/server-attention.tsx";
+import type { Attention } from "../../views/parts.ts";
+import type { ProjectStatus } from "../features/servers/index.ts";
+import { fulfilled, listingsOf } from "./listings.ts";
+import { MODULES } from "./modules/index.ts";
+import type { Visit } from "./visit.ts";
+
+const sources = MODULES.flatMap(({ attention }) => attention ?? []);
+const URGENCY = ["bad", "warn", "accent", "good", "neutral"];
+
+export const ATTENTION_TOPICS: string[] = ["servers", ...sources.flatMap(({ topics }) => topics)];
+
+/** All that waits for the person, the most urgent first. */
+export async function attentionOf(visit: Visit, projects: ProjectStatus[]): Promise<Attention[]> {
+  const listings = await listingsOf(visit, projects);
+  const lists = await Promise.allSettled(sources.map(async (source) => source.list(visit, listings)));
+  const items = [...projects.flatMap((project) => serverAttention(visit.locale, project)), ...fulfilled(lists).flat()];
+  return items.sort((a, b) => URGENCY.indexOf(a.tone) - URGENCY.indexOf(b.tone));
+}

@@ -1,0 +1,74 @@
+import { SearchX } from "lucide-static";
+import type { Html } from "../../../views/components/basics.tsx";
+import { Empty } from "../../../views/components/basics.tsx";
+import { STATE_TONES } from "../../../views/components/server-parts.tsx";
+import { common } from "../../../views/i18n/common.ts";
+import { link, projectLink } from "../../../views/links.ts";
+import { Frame } from "../../../views/shell.tsx";
+import { notFound, toAppError } from "../../core/errors.ts";
+import { listProjectStatuses } from "../../features/servers/index.ts";
+import { ATTENTION_TOPICS } from "../attention.ts";
+import type { Page } from "../module.ts";
+import { MODULES } from "../modules/index.ts";
+import type { Visit } from "../visit.ts";
+import { addPage, homePage } from "./home.tsx";
+import { projectPage } from "./project.tsx";
+import { settingsPage } from "./settings.tsx";
+import { worktreePage } from "./worktree.tsx";
+
+type Rendered = Awaited<ReturnType<Page["render"]>>;
+
+export const PAGES: Page[] = [
+  homePage,
+  addPage,
+  projectPage,
+  worktreePage,
+  ...MODULES.flatMap((module) => module.pages ?? []),
+  settingsPage,
+];
+
+function failedPage({ locale }: Visit, thrown: unknown): Rendered {
+  const t = locale.texts(common);
+  const { kind, message, hint } = toAppError(thrown);
+  const body = (
+    <>
+      <h1>{t.failure[kind]}</h1>
+      <Empty icon={SearchX} title={message} body={hint}>
+        <a class="button" href="/">
+          {t.backToOverview}
+        </a>
+      </Empty>
+    </>
+  );
+  return { title: t.failure[kind], body };
+}
+
+/** The view that the query names, inside the frame. */
+export async function renderPage(visit: Visit): Promise<Html> {
+  const { locale } = visit;
+  const page = PAGES.find(({ view }) => view === (visit.query("view") ?? "home"));
+  const rendering = page?.render(visit) ?? Promise.reject(notFound("no_page", locale.texts(common).noPage, ""));
+  const { title, body, topics = [] } = await rendering.catch((error: unknown) => failedPage(visit, error));
+  const pages = PAGES.flatMap(({ view, nav }) =>
+    nav ? { label: nav.label(locale), icon: nav.icon, href: link(view), current: view === page?.view } : [],
+  );
+  const { projects } = await visit.call(listProjectStatuses, { everywhere: true });
+  const projectLinks = projects.map(({ projectId, name, state }) => ({
+    label: name,
+    href: projectLink(projectId),
+    current: projectId === visit.query("project"),
+    tone: STATE_TONES[state],
+  }));
+  return (
+    <Frame
+      locale={locale}
+      title={title}
+      topics={["projects", "servers", ...(page?.topics ?? []), ...topics]}
+      attentionTopics={ATTENTION_TOPICS}
+      pages={pages}
+      projects={projectLinks}
+    >
+      {body}
+    </Frame>
+  );
+}

@@ -1,0 +1,59 @@
+import { serverTexts } from "../../../views/i18n/servers.ts";
+import { projectLink } from "../../../views/links.ts";
+import { Board } from "../../../views/pages/board.tsx";
+import { ProjectPage } from "../../../views/pages/project.tsx";
+import { listProjects } from "../../features/projects/index.ts";
+import { getProjectStatus } from "../../features/servers/index.ts";
+import { listingOf, ROW_TOPICS, rowPartsOf } from "../listings.ts";
+import type { Page, ProjectTab } from "../module.ts";
+import { MODULES } from "../modules/index.ts";
+import type { Visit } from "../visit.ts";
+import { failureIn } from "./failure.tsx";
+
+export async function hasSiblingProjects(visit: Visit, repository: string): Promise<boolean> {
+  const { projects } = await visit.call(listProjects, {});
+  return projects.filter((project) => project.repository === repository).length > 1;
+}
+
+const board: ProjectTab = {
+  tab: "worktrees",
+  label: (locale) => locale.texts(serverTexts).worktrees,
+  topics: ROW_TOPICS,
+  async render(visit, project) {
+    const listing = await listingOf(visit, project);
+    return (
+      <Board
+        locale={visit.locale}
+        project={project}
+        worktrees={listing.worktrees}
+        sort={visit.query("sort")}
+        partsOf={await rowPartsOf(visit, listing)}
+        hasSiblings={await hasSiblingProjects(visit, listing.repository)}
+      />
+    );
+  },
+};
+
+export const PROJECT_TABS: ProjectTab[] = [board, ...MODULES.flatMap((module) => module.projectTabs ?? [])];
+
+export const projectPage: Page = {
+  view: "project",
+  topics: ["reservations"],
+  async render(visit) {
+    const { locale } = visit;
+    const project = await visit.call(getProjectStatus, { projectId: visit.query("project") });
+    const shown = PROJECT_TABS.find(({ tab }) => tab === visit.query("tab")) ?? board;
+    const tabs = PROJECT_TABS.map(({ tab, label }) => ({
+      label: label(locale),
+      href: projectLink(project.projectId, tab),
+      current: tab === shown.tab,
+    }));
+    const content = await shown.render(visit, project).catch((error: unknown) => failureIn(visit, error));
+    const body = (
+      <ProjectPage locale={locale} project={project} tabs={tabs}>
+        {content}
+      </ProjectPage>
+    );
+    return { title: project.name, body, topics: shown.topics };
+  },
+};

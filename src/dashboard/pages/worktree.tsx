@@ -1,0 +1,49 @@
+import { worktreeLink, worktreeName } from "../../../views/links.ts";
+import { WorktreePage } from "../../../views/pages/worktree-page.tsx";
+import { notFound } from "../../core/errors.ts";
+import { resolveScope, worktreeIn } from "../../features/projects/index.ts";
+import { getProjectStatus } from "../../features/servers/index.ts";
+import { listingOf, ROW_TOPICS, rowPartsOf } from "../listings.ts";
+import { type Page, WORKTREE_TABS } from "../module.ts";
+import { MODULES } from "../modules/index.ts";
+import { failureIn } from "./failure.tsx";
+import { hasSiblingProjects } from "./project.tsx";
+
+const worktreeTabs = MODULES.flatMap((module) => module.worktreeTabs ?? []).sort(
+  (a, b) => WORKTREE_TABS.indexOf(a.tab) - WORKTREE_TABS.indexOf(b.tab),
+);
+
+export const worktreePage: Page = {
+  view: "worktree",
+  topics: ["reservations", ...ROW_TOPICS],
+  async render(visit) {
+    const { locale } = visit;
+    const project = await visit.call(getProjectStatus, { projectId: visit.query("project") });
+    const scope = await resolveScope(visit.app, { projectId: project.projectId }, visit.caller);
+    const named = worktreeIn(scope, visit.query("worktree"));
+    // A page of one row: Git need not look at the others.
+    const listing = await listingOf(visit, project, { offset: scope.worktrees.indexOf(named), limit: 1 });
+    const worktree = listing.worktrees.find(({ path }) => path === named.path);
+    if (!worktree) throw notFound("worktree_not_found", "The worktrees have just changed.", "Reload the page.");
+
+    const shown = worktreeTabs.find(({ tab }) => tab === visit.query("tab")) ?? worktreeTabs[0];
+    const tabs = worktreeTabs.map(({ tab, label, count }) => ({
+      label: label(locale),
+      href: worktreeLink(project.projectId, worktree.path, tab),
+      current: tab === shown?.tab,
+      count: count?.(worktree),
+    }));
+    const [content, partsOf, hasSiblings] = await Promise.all([
+      shown?.render(visit, project, worktree).catch((error: unknown) => failureIn(visit, error)),
+      rowPartsOf(visit, listing),
+      hasSiblingProjects(visit, listing.repository),
+    ]);
+    const row = { locale, project, worktree, hasSiblings, parts: partsOf(worktree) };
+    const body = (
+      <WorktreePage {...row} tabs={tabs}>
+        {content}
+      </WorktreePage>
+    );
+    return { title: worktreeName(worktree), body, topics: shown?.topics };
+  },
+};

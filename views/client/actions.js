@@ -1,0 +1,49 @@
+// What happens around an action: the question before it, the busy mark during it and the toast after it.
+import { byId, delegate, on } from "./dom.js";
+import { navigate, refresh } from "./page.js";
+
+on("htmx:confirm", ({ ctx, issueRequest, dropRequest }, event) => {
+  event.preventDefault();
+  const dialog = /** @type {HTMLDialogElement} */ (byId("confirmation"));
+  byId("question").textContent = ctx.confirm ?? "";
+  dialog.returnValue = "";
+  dialog.onclose = () => {
+    byId("question").textContent = "";
+    if (dialog.returnValue === "yes") issueRequest();
+    else dropRequest();
+  };
+  dialog.showModal();
+});
+
+delegate("click", "#confirmation button", (button) =>
+  button.closest("dialog")?.close(button.getAttribute("value") ?? ""),
+);
+
+on("htmx:before:request", ({ ctx }) => {
+  // A menu has closed by now, so its button shows that the item is at work.
+  ctx.sourceElement?.closest(".menu")?.setAttribute("data-busy", "");
+  ctx.sourceElement?.setAttribute("data-busy", "");
+});
+
+on("htmx:finally:request", ({ ctx }) => {
+  ctx.sourceElement?.closest(".menu")?.removeAttribute("data-busy");
+  ctx.sourceElement?.removeAttribute("data-busy");
+});
+
+on("htmx:error", ({ ctx }) => {
+  if (!ctx?.sourceElement?.matches("[hx-post]")) return;
+  ctx.sourceElement.closest(".toast.working")?.remove();
+  byId("toasts").append(/** @type {HTMLTemplateElement} */ (byId("not-sent")).content.cloneNode(true));
+});
+
+// Sent by the server when an action has worked.
+on("wts:done", ({ url }, { target }) => {
+  if (target instanceof HTMLFormElement && "reset" in target.dataset) target.reset();
+  if (target instanceof HTMLButtonElement) target.closest(".toast")?.remove();
+  if (target instanceof Element) target.closest("details.menu")?.removeAttribute("open");
+  if (url) navigate(url);
+  else refresh();
+});
+
+delegate("click", "[data-dismiss]", (button) => button.closest(".toast")?.remove());
+delegate("animationend", ".toast", (toast, { animationName }) => animationName === "fade" && toast.remove());

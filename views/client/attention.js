@@ -1,0 +1,46 @@
+// Keeps the number of things that wait in the tab's title and beside Overview.
+import { byId, on } from "./dom.js";
+import { get } from "./session.js";
+
+/** Counting reads every repository, so events are gathered. */
+const GATHER_MS = 2_000;
+/** For changes that send no event, and for a hidden tab, whose event stream rests. */
+const RECOUNT_MS = 60_000;
+
+let count = 0;
+let due = false;
+
+const shownOnPage = () => document.getElementById("needs")?.dataset.attention;
+const isPaired = () => document.getElementById("attention-count") !== null;
+
+function show() {
+  const { title = "" } = byId("frame").dataset;
+  document.title = count > 0 && isPaired() ? `(${count}) ${title}` : title;
+  if (isPaired()) byId("attention-count").textContent = count > 0 ? String(count) : "";
+}
+
+async function recount() {
+  due = false;
+  if (!isPaired() || (shownOnPage() && !document.hidden)) return;
+  // A lost controller has its banner, and the last count stands.
+  count = await get("/ui/attention")
+    .then((response) => response.json())
+    .catch(() => count);
+  show();
+}
+
+on("wts:rendered", () => {
+  count = Number(shownOnPage() ?? count);
+  show();
+});
+
+on("changed", ({ data }) => {
+  const topics = /** @type {string[]} */ (JSON.parse(data));
+  const wanted = byId("frame").dataset.attentionTopics?.split(" ") ?? [];
+  if (topics.includes("connected")) return void recount();
+  if (due || !topics.some((topic) => topic !== "tick" && wanted.includes(topic))) return;
+  due = true;
+  setTimeout(recount, GATHER_MS);
+});
+
+setInterval(recount, RECOUNT_MS);

@@ -1,0 +1,49 @@
+// A `LogView` follows its tail, pauses when scrolled up, and can be saved.
+import { all, delegate, on } from "./dom.js";
+import { redraw } from "./page.js";
+import { get } from "./session.js";
+
+const SLACK_PX = 24;
+
+/** Where each log was last seen. Only a move upwards is the reader's: new output moves the end, not the reader. */
+const positions = new WeakMap();
+
+/** @type {(element: Element) => HTMLElement} */
+const logOf = (element) => /** @type {HTMLElement} */ (element.closest(".log-view")?.querySelector(".log"));
+
+function follow() {
+  for (const log of all("[data-follow]:not([data-paused])")) {
+    log.scrollTop = log.scrollHeight;
+    positions.set(log, log.scrollTop);
+  }
+}
+
+/** @type {(log: HTMLElement) => void} */
+function resume(log) {
+  log.removeAttribute("data-paused");
+  follow();
+  redraw();
+}
+
+on("wts:rendered", follow);
+document.addEventListener("input", follow);
+
+delegate("scroll", "[data-follow]", (log) => {
+  const isAtEnd = log.scrollHeight - log.scrollTop - log.clientHeight <= SLACK_PX;
+  if (isAtEnd && "paused" in log.dataset) resume(log);
+  else if (!isAtEnd && log.scrollTop < positions.get(log)) log.setAttribute("data-paused", "");
+});
+
+delegate("click", "[data-resume]", (button) => {
+  resume(logOf(button));
+  logOf(button).focus();
+});
+
+delegate("click", "[data-download]", async (button) => {
+  const { download = "", from } = button.dataset;
+  const entries = () => all(":scope > *", logOf(button)).map((entry) => `${entry.textContent?.trimEnd()}\n`);
+  const content = from ? await (await get(from)).blob() : new Blob(entries());
+  const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(content), download });
+  link.click();
+  URL.revokeObjectURL(link.href);
+});

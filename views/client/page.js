@@ -1,0 +1,80 @@
+// Fetches the view that the URL names, and fetches it again when it may have changed.
+import { all, byId, htmx } from "./dom.js";
+import { get } from "./session.js";
+
+const app = byId("app");
+
+let newestLoad = 0;
+let shownView = "none";
+let shownText = "";
+let loading = false;
+let stale = false;
+
+const currentView = () => `${localStorage.getItem("language")} ${location.search}`;
+
+/** @type {(text: string) => Promise<void>} */
+async function showNewView(text) {
+  const isFirst = shownView === "none";
+  const focusedLink = document.activeElement?.closest("nav a")?.getAttribute("href");
+  shownView = currentView();
+  await htmx.swap({ text, target: app, sourceElement: app, swap: "innerHTML" });
+  document.dispatchEvent(new Event("wts:arrived"));
+  scrollTo(0, history.state?.scrollY ?? 0);
+  if (isFirst || document.activeElement !== document.body) return;
+  // The keyboard goes on from the tab that it chose, else from the new content.
+  const sameLink = all("nav a").find((link) => link.getAttribute("href") === focusedLink);
+  (sameLink ?? document.getElementById("main"))?.focus({ preventScroll: true });
+}
+
+/** The same view is morphed, which keeps focus, typed text and open menus. */
+export async function load() {
+  const id = ++newestLoad;
+  loading = true;
+  stale = false;
+  document.body.classList.toggle("is-loading", currentView() !== shownView);
+  try {
+    const text = await (await get(`/ui/page${location.search}`)).text();
+    if (id !== newestLoad) return;
+    if (currentView() !== shownView) await showNewView(text);
+    else if (text !== shownText) await htmx.swap({ text, target: app, sourceElement: app, swap: "innerMorph" });
+    shownText = text;
+    document.documentElement.lang = byId("frame").lang;
+    document.dispatchEvent(new Event("wts:rendered"));
+  } catch {
+    document.body.classList.add("is-offline");
+  } finally {
+    if (id === newestLoad) {
+      loading = false;
+      document.body.classList.remove("is-loading");
+      if (stale) void load();
+    }
+  }
+}
+
+export function refresh() {
+  if (loading) stale = true;
+  else void load();
+}
+
+/** Draws the view again even if the server's text is the same: part of it was held back. */
+export function redraw() {
+  shownText = "";
+  refresh();
+}
+
+/** @type {(url: string) => void} */
+export function navigate(url) {
+  history.replaceState({ scrollY }, "");
+  if (new URL(url, location.href).href !== location.href) history.pushState(null, "", url);
+  void load();
+}
+
+/** Notes in the URL something that the page already shows. @type {(name: string, value: string) => void} */
+export function setParameter(name, value) {
+  const isShown = currentView() === shownView;
+  const url = new URL(location.href);
+  if (value) url.searchParams.set(name, value);
+  else url.searchParams.delete(name);
+  history.replaceState(history.state, "", url);
+  if (isShown) shownView = currentView();
+}
