@@ -128,7 +128,7 @@ export function Frame({ locale, title, topics, attentionTopics, pages, projects,
           type="button"
           class="button search"
           data-palette=""
-          aria-label={t.palette}
+          aria-label={t.search}
           aria-keyshortcuts="Control+K Meta+K"
         >
           <Icon svg={Search} />
