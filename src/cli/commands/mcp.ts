@@ -1,9 +1,9 @@
 import { type Command, Option } from "commander";
-import { Connection } from "../../client/connection.ts";
 import type { Toolset } from "../../core/operation.ts";
-import { selfCommand } from "../../system/runtime.ts";
+import { MCP_CLIENT_NAMES } from "../../system/mcp-clients.ts";
 import { command, group } from "../command.ts";
-import { show } from "../output.ts";
+import { addCompletionCommands } from "./completion.ts";
+import type { McpConfigOptions } from "./mcp-config.ts";
 
 export function addMcpCommands(program: Command): void {
   group(program, "mcp", "Serve MCP on stdio", "mcp --toolset admin")
@@ -11,15 +11,18 @@ export function addMcpCommands(program: Command): void {
     .action(async ({ toolset }: { toolset: Toolset }) => (await import("../../mcp/bridge.ts")).runBridge(toolset));
 
   const config = group(program, "config", "Print configuration for other programs", "config mcp");
-  command(config, "mcp", "Print an MCP client's configuration", "config mcp").action(async () => {
-    const { controller, mcpToken: token } = await Connection.open();
-    const [executable, ...args] = selfCommand();
-    const wrap = (entry: object): object => ({ mcpServers: { "worktree-switcher": entry } });
-    const stdio = wrap({ command: executable, args: [...args, "mcp"] });
-    const http = wrap({ type: "http", url: controller.mcpUrl, headers: { Authorization: `Bearer ${token}` } });
-    await show(
-      { url: controller.mcpUrl, token, stdio, http },
-      () => `Over stdio:\n${JSON.stringify(stdio, null, 2)}\n\nOver HTTP:\n${JSON.stringify(http, null, 2)}`,
-    );
-  });
+  command(config, "mcp", "Print or install an MCP client's configuration", "config mcp --client claude --write")
+    .addOption(new Option("--client <name>", "print it in this client's format").choices(MCP_CLIENT_NAMES))
+    .option("--http", "connect over HTTP with the token, instead of stdio")
+    .option("--write", "merge it into the client's settings, after a backup")
+    .option("--file <file>", "with --write: merge into this file, such as a project's .mcp.json")
+    .option("--rotate", "replace the token first")
+    .action(async (options: McpConfigOptions) => (await import("./mcp-config.ts")).configureMcp(options));
+
+  const skill = group(program, "skill", "The skill that teaches agents the workflow", "skill install");
+  command(skill, "install", "Copy the skill into the clients' skill folders", "skill install")
+    .option("--local", "into this worktree, to commit it, instead of your home")
+    .action(async ({ local }: { local?: boolean }) => (await import("./skill.ts")).installSkill(local ?? false));
+
+  addCompletionCommands(program);
 }

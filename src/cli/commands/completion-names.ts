@@ -1,0 +1,47 @@
+import { existsSync } from "node:fs";
+import { basename, join } from "node:path";
+import { Connection } from "../../client/connection.ts";
+import type { listProjects } from "../../features/projects/index.ts";
+import { listNotes } from "../../system/notes/read.ts";
+import { localBranches } from "../../system/notes/renames.ts";
+import { placeOf, repositoryAround } from "../../system/notes/status.ts";
+import { resolvePaths } from "../../system/paths.ts";
+import { worktreeLabel } from "../../system/repository.ts";
+import { callOrRunHere } from "../call.ts";
+
+// None of these starts the controller: a key press should leave nothing running.
+
+export interface Candidate {
+  name: string;
+  description?: string;
+}
+
+export async function worktreeNames(directory: string = process.cwd()): Promise<Candidate[]> {
+  const { worktrees } = await placeOf(directory);
+  return worktrees.map((worktree) => ({ name: worktreeLabel(worktree), description: basename(worktree.path) }));
+}
+
+/** With the deleted branches that still have a note. */
+export async function branchNames(directory: string): Promise<Candidate[]> {
+  const repository = await repositoryAround(directory);
+  const [notes, branches] = await Promise.all([listNotes(repository), localBranches(repository)]);
+  const previews = new Map(notes.map(({ branch, preview }) => [branch, preview]));
+  return [...branches.union(previews)].map((name) => ({ name, description: previews.get(name) }));
+}
+
+export async function projectNames(): Promise<(Candidate & { id: string; folder: string })[]> {
+  if (!existsSync(join(resolvePaths().data, "store.db")) && !(await Connection.find())) return [];
+  const { projects } = await callOrRunHere<typeof listProjects>("list_projects", {});
+  return projects.map(({ id, name, port, path, dir }) => ({
+    id,
+    name,
+    description: `port ${port}`,
+    folder: join(path, dir),
+  }));
+}
+
+export async function presetNames(directory: string = process.cwd()): Promise<Candidate[]> {
+  const { here, worktrees } = await placeOf(directory);
+  const { readRepositoryConfig } = await import("../../features/projects/index.ts");
+  return here ? Object.keys(readRepositoryConfig(here.path, worktrees).presets).map((name) => ({ name })) : [];
+}
