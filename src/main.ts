@@ -1,6 +1,9 @@
 /** Picks the mode. Each is imported only when wanted, which is what keeps the CLI quick to start. */
 async function main(args: string[]): Promise<void> {
   if (args.length === 0 && !process.stdin.isTTY) return (await import("./mcp/bridge.ts")).runBridge("default");
+  if (args.length === 0 && process.stdout.isTTY) return (await import("./cli/interactive.ts")).runInteractive();
+  if (args[0] === "__complete")
+    return (await import("./cli/commands/completion-answer.ts")).answerCompletion(args.slice(1));
   return (await import("./cli/run.ts")).runCli(args);
 }
 
