@@ -18,4 +18,5 @@ export type { ProjectStatus, ServerView } from "./status.ts";
 export * from "./status-operations.ts";
 export { deleteNextCache, getStorage } from "./storage-operations.ts";
 export { downProject, registerRepository, upProject } from "./up-operations.ts";
+export { type Measured, Usage, usageView } from "./usage.ts";
 export { serverFacts } from "./worktree-servers.ts";

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { processTable } from "../../system/processes/table.ts";
 import type { ProcessTree } from "../../system/processes/tree.ts";
-import type { Server } from "./server.ts";
 
 const sample = z.object({ at: z.int(), memoryBytes: z.int(), cpuPercent: z.number() });
 
@@ -10,6 +9,12 @@ export type UsageView = z.output<typeof usageView>;
 
 export const USAGE_AVAILABLE: boolean = process.platform === "linux";
 
+/** A server, or anything else that runs as a tree of processes. */
+export interface Measured {
+  child?: { tree: ProcessTree };
+  startedAt?: number;
+}
+
 const HISTORY_LENGTH = 60;
 const MIN_INTERVAL_MS = 1_000;
 
@@ -17,11 +22,11 @@ const MIN_INTERVAL_MS = 1_000;
 export class Usage {
   private readonly known = new WeakMap<ProcessTree, { view: UsageView; cpuSeconds: number }>();
 
-  of({ child }: Server): UsageView | undefined {
+  of({ child }: Measured): UsageView | undefined {
     return child && this.known.get(child.tree)?.view;
   }
 
-  async sample(servers: Server[]): Promise<void> {
+  async sample(servers: Measured[]): Promise<void> {
     const at = Date.now();
     const due = servers.filter(
       (server) => server.child && Math.abs(at - (this.of(server)?.at ?? 0)) >= MIN_INTERVAL_MS,

@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { uptime } from "node:os";
 import type { Listener, ProcessInfo, ProcessTable } from "./table.ts";
 
 const TICKS_PER_SECOND = 100;
@@ -60,11 +61,21 @@ function listeningSockets(): Map<string, Omit<Listener, "pid">> {
   return sockets;
 }
 
+function allPids(): number[] {
+  return readdirSync("/proc").flatMap((name) => (/^\d+$/.test(name) ? Number(name) : []));
+}
+
+function commandLine(pid: number): string[] {
+  return read(`${pid}/cmdline`).split("\0").filter(Boolean);
+}
+
 export const procTable: ProcessTable = {
   bootId: async () => read("sys/kernel/random/boot_id").trim(),
-  list: async () => readdirSync("/proc").flatMap((name) => (/^\d+$/.test(name) && stat(Number(name))) || []),
+  list: async () => allPids().flatMap((pid) => stat(pid) ?? []),
   get: async (pid) => stat(pid),
-  commandLine: async (pid) => read(`${pid}/cmdline`).split("\0").filter(Boolean),
+  commandLine: async (pid) => commandLine(pid),
+  commandLines: async () => new Map(allPids().map((pid) => [pid, commandLine(pid)])),
+  startedAt: ({ startTime }) => Math.round(Date.now() - 1000 * (uptime() - Number(startTime) / TICKS_PER_SECOND)),
   directory: async (pid) => ifThere(() => readlinkSync(`/proc/${pid}/cwd`)),
   withVariable: async (pids, variable) => pids.filter((pid) => read(`${pid}/environ`).split("\0").includes(variable)),
   async listeners(pids) {

@@ -43,6 +43,11 @@ export const psTable: ProcessTable = {
   list: () => query(["-A"]),
   get: async (pid) => (await query(["-p", String(pid)]))[0],
   commandLine: async (pid) => (await run("ps", ["-ww", "-p", String(pid), "-o", "args="])).split(/\s+/).filter(Boolean),
+  async commandLines() {
+    const rows = (await run("ps", ["-A", "-ww", "-o", "pid=", "-o", "args="])).trim().split("\n");
+    return new Map(rows.map((row) => row.trim().split(/\s+/)).map(([pid, ...words]) => [Number(pid), words]));
+  },
+  startedAt: ({ startTime }) => Date.parse(`${startTime} UTC`),
   directory: async (pid) => (await openFiles([pid], ["-d", "cwd"]))[0]?.name,
   async withVariable(pids, variable) {
     const rows = (await run("ps", ["axeww", "-o", "pid=", "-o", "command="])).split("\n");

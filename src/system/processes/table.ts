@@ -25,6 +25,10 @@ export interface ProcessTable {
   list(): Promise<ProcessInfo[]>;
   get(pid: number): Promise<ProcessInfo | undefined>;
   commandLine(pid: number): Promise<string[]>;
+  /** Of every process, in one go. */
+  commandLines(): Promise<Map<number, string[]>>;
+  /** `startTime` on the clock, to the second. */
+  startedAt(info: ProcessInfo): number;
   directory(pid: number): Promise<string | undefined>;
   /** Which of these processes have `NAME=value` in their environment. */
   withVariable(pids: number[], variable: string): Promise<number[]>;
