@@ -46,6 +46,25 @@ export async function detectPackageManager(worktree: string, folder: string): Pr
   return (["pnpm", "yarn", "bun"] as const).find((name) => name === found?.name) ?? "npm";
 }
 
+const NODE_LOCK_FILES = [
+  "package-lock.json",
+  "npm-shrinkwrap.json",
+  "pnpm-lock.yaml",
+  "yarn.lock",
+  "bun.lock",
+  "bun.lockb",
+];
+
+/** What gives a fresh checkout its dependencies: the config's `worktrees.setup`, else an install for each lock file. */
+export async function setupCommands(folder: string, configured: string[][] | undefined): Promise<string[][]> {
+  if (configured) return configured;
+  const has = (file: string): boolean => existsSync(join(folder, file));
+  return [
+    ...(NODE_LOCK_FILES.some(has) ? [[await detectPackageManager(folder, folder), "install"]] : []),
+    ...(has("uv.lock") ? [["uv", "sync"]] : []),
+  ];
+}
+
 /** npm needs `--` before a script's arguments. pnpm and Yarn 4 would hand that `--` to the script. */
 export function scriptCommand(manager: PackageManager, script: string, args: string[] = []): string[] {
   return [manager, "run", script, ...(manager === "npm" && args.length > 0 ? ["--"] : []), ...args];
