@@ -1,3 +1,58 @@
 import type { Feature } from "../../core/feature.ts";
+import { watchables } from "../../core/slots.ts";
+import { factsProviders, occupantFinders } from "../projects/index.ts";
+import { History } from "./history.ts";
+import * as tests from "./index.ts";
+import { migrations } from "./migrations/index.ts";
+import { TestProfiles } from "./profiles.ts";
+import { Queue } from "./queue.ts";
+import { receiptFacts } from "./receipts.ts";
+import { statusOf } from "./view.ts";
+import { removeLeftoverWorkspaces } from "./workplace.ts";
 
-export const runsFeature: Feature = { operations: [] };
+export const runsFeature: Feature = {
+  operations: [
+    tests.listTestPresets,
+    tests.runTest,
+    tests.getTestRunStatus,
+    tests.getTestRun,
+    tests.cancelTestRun,
+    tests.getTestRunLog,
+    tests.listTestRuns,
+    tests.getTestLimits,
+    tests.setTestLimits,
+    tests.listTestProfiles,
+    tests.saveTestProfile,
+    tests.assignTestProfile,
+    tests.deleteTestProfile,
+  ],
+  migrations,
+  contributions: [
+    factsProviders.provide(receiptFacts),
+    occupantFinders.provide((worktreePath, app) => {
+      const queue = app.use(Queue);
+      const entries = [...queue.entries.values()].filter(({ place }) => place === worktreePath);
+      // Those that wait come first: stopped in this order, none of them starts.
+      return entries.toReversed().map((entry) => ({
+        kind: "run",
+        name: `test run ${entry.run.id.slice(0, 8)} (${entry.run.preset})`,
+        callerId: entry.run.ownerId,
+        stop: async () => void (await queue.cancel(entry, "It was cancelled, because its worktree is being removed.")),
+      }));
+    }),
+    watchables.provide({
+      field: "runId",
+      async watch(runId, { app }) {
+        const run = await app.use(Queue).find(runId ?? "");
+        return () => ({ status: statusOf(app, run), settled: run.state === "finished" });
+      },
+    }),
+  ],
+  open: (app) => app.use(TestProfiles).load(),
+  async start(app) {
+    await app.use(History).markInterrupted();
+    await app.use(History).prune();
+    await removeLeftoverWorkspaces(app);
+  },
+  stop: (app) => app.use(Queue).stop(),
+};

@@ -1,0 +1,115 @@
+import { join } from "node:path";
+import ms from "ms";
+import type { App } from "../../core/app.ts";
+import type { Caller } from "../../core/caller.ts";
+import { toAppError } from "../../core/errors.ts";
+import type { Log } from "../../system/log.ts";
+import { assertDependencies, type PackageManager, readManifest } from "../../system/packages.ts";
+import { describeExit, type Exit } from "../../system/processes/spawn.ts";
+import { listWorktrees } from "../../system/repository.ts";
+import { changedPaths } from "../../system/snapshot.ts";
+import { watchSource } from "../../system/snapshot-watch.ts";
+import { CONFIG_FILE, readRepositoryConfig } from "../projects/index.ts";
+import { runCommand } from "./command.ts";
+import { runEnvironment } from "./environment.ts";
+import { failingLines } from "./failing-lines.ts";
+import { MAX_NAMED_FILES, type Outcome } from "./model.ts";
+import { narrow } from "./narrowing.ts";
+import { startNeededServers } from "./needs.ts";
+import { discoverPresets, type Preset, presetNotFound } from "./presets.ts";
+import { TestProfiles } from "./profiles.ts";
+import { observe, reportOnSource } from "./source-report.ts";
+import type { Run } from "./tables.ts";
+import { Toolchains } from "./toolchain.ts";
+import { openWorkplace, type Workplace } from "./workplace.ts";
+
+/** What the queue hands to whatever carries a run out. */
+export interface Execution {
+  app: App;
+  run: Run;
+  caller: Caller;
+  log: Log;
+  /** Aborts when the run is cancelled. */
+  signal: AbortSignal;
+  /** Stores what is known so far, so that it outlasts a crash. */
+  record(change: Partial<Run>): Promise<void>;
+  /** Says what the run is busy with; nothing once its command runs. */
+  step(text?: string): void;
+}
+
+export type Ending = Partial<Run> & { outcome: Outcome };
+
+async function presetAt({ app, run }: Execution, { root, label }: Workplace): Promise<Preset> {
+  const { repository } = run;
+  const presets = await discoverPresets(app, { repository, worktrees: await listWorktrees(repository) }, root);
+  const preset = presets.find(({ name }) => name === run.preset);
+  if (preset) return preset;
+  throw presetNotFound(run.preset, label, presets);
+}
+
+function endingOf(exit: Exit | "timed_out", { name, timeoutMs }: Preset, log: Log): Ending {
+  if (exit === "timed_out") {
+    const message = `It did not end within ${ms(timeoutMs)}.`;
+    const hint = `If it needs longer, set \`timeout\` under [presets.${name}] in ${CONFIG_FILE}.`;
+    return { outcome: "timed_out", error: { code: "timed_out", message, hint } };
+  }
+  if (exit.signal) log.note(`The command ${describeExit(exit)}.`);
+  return { outcome: exit.code === 0 ? "passed" : "failed", exitCode: exit.code };
+}
+
+async function test(execution: Execution, workplace: Workplace, cleanup: AsyncDisposableStack): Promise<Ending> {
+  const { app, run, log, record, step } = execution;
+  const { root } = workplace;
+  // Asked twice: a wrong name should fail before an install, and an install may bring a virtual environment.
+  const named = await presetAt(execution, workplace);
+  const preset = (await workplace.install?.(named.dir)) ? await presetAt(execution, workplace) : named;
+  const { argv, dir, needs, source } = preset;
+  const cwd = join(root, dir);
+  const manifest = source === "script" && readManifest(cwd);
+  if (manifest) assertDependencies(root, cwd, manifest, argv[0] as PackageManager);
+
+  const config = readRepositoryConfig(root, await listWorktrees(run.repository));
+  const servers = await startNeededServers(execution, root, config, needs, cleanup);
+  const urls = servers.flatMap(({ url, variables }) => variables.map((name) => [name, url]));
+  const profile = app.use(TestProfiles).of(run.repository, run.preset);
+  const env = { ...runEnvironment(run.searchPath, profile.variables), ...Object.fromEntries(urls) };
+  const toolchain = await app.use(Toolchains).describe(preset, { root, searchPath: run.searchPath });
+
+  const watch = await watchSource(root);
+  const { start } = watch;
+  const drift =
+    start.tree === run.snapshot ? [] : await changedPaths(root, run.snapshot, start.tree).catch((): string[] => []);
+  await record({
+    ...(run.isolation ? {} : { snapshot: start.tree, changedBeforeStart: drift.slice(0, MAX_NAMED_FILES) }),
+    content: start.content,
+    started: observe(start, await workplace.branch()),
+    recipe: { argv, dir, needs, source },
+    profile: profile.name,
+    profileDigest: profile.digest,
+    variables: Object.keys(env).sort(),
+    toolchain,
+    servers,
+  });
+  step();
+  const exit = await runCommand(execution, { argv: narrow(preset, run.files), cwd, env }, preset.timeoutMs);
+  const ending = endingOf(exit, preset, log);
+  if (ending.outcome !== "passed") ending.failure = await failingLines(log.file, log.cursor);
+
+  try {
+    const { end, changed } = await watch.finish();
+    // An isolated run vouches for its commit, so what the set-up changed counts too.
+    const report = reportOnSource(
+      [...(run.isolation ? drift : []), ...changed],
+      [...start.uncertain, ...end.uncertain],
+    );
+    return { ...ending, finished: observe(end, await workplace.branch()), source: report };
+  } catch (error) {
+    return { ...ending, source: reportOnSource([], [{ path: ".", reason: toAppError(error).message }]) };
+  }
+}
+
+/** Carries a run out on this machine. It throws where the command could not be run, or the run was cancelled. */
+export async function executeRun(execution: Execution): Promise<Ending> {
+  await using cleanup = new AsyncDisposableStack();
+  return await test(execution, await openWorkplace(execution, cleanup), cleanup);
+}

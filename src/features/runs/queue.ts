@@ -1,0 +1,212 @@
+import { freemem } from "node:os";
+import { setTimeout as delay } from "node:timers/promises";
+import type { App } from "../../core/app.ts";
+import type { Caller } from "../../core/caller.ts";
+import { type ErrorBody, failed, overLimit, toAppError } from "../../core/errors.ts";
+import { Serial } from "../../core/serial.ts";
+import { Settings } from "../../core/settings.ts";
+import { report } from "../../system/diagnostics.ts";
+import type { Log } from "../../system/log.ts";
+import { digest } from "../../system/secrets.ts";
+import { type Ending, type Execution, executeRun } from "./execute.ts";
+import { History } from "./history.ts";
+import { MAX_QUEUED, queueLimits } from "./limits.ts";
+import { openLog, tailOf } from "./output.ts";
+import { forecast, type Lane, schedule, type Ticket, type WaitReason } from "./schedule.ts";
+import { type Run, runs } from "./tables.ts";
+
+const MEMORY_RECHECK_MS = 2_000;
+const SAVE_RETRY_MS = 2_000;
+/** Lets the calls that were waiting for a run get its outcome before the controller exits. */
+const FAREWELL_MS = 200;
+
+export type RunDraft = Omit<typeof runs.$inferInsert, "number" | "state" | "submittedAt" | "expectedMs">;
+
+export function workloadOf(run: Pick<RunDraft, "repository" | "preset" | "files" | "isolation">): string {
+  return digest([run.repository, run.preset, run.files ?? null, Boolean(run.isolation)]);
+}
+
+/** A run that has not ended. */
+export class Entry implements Ticket {
+  lane?: Lane;
+  wait?: WaitReason;
+  /** What it is busy with before its command starts. */
+  step?: string;
+  log?: Log;
+  readonly abort: AbortController = new AbortController();
+  readonly ended: PromiseWithResolvers<Run> = Promise.withResolvers();
+
+  constructor(
+    readonly run: Run,
+    readonly caller: Caller,
+  ) {}
+
+  get place(): string {
+    return this.run.isolation ? this.run.id : this.run.worktree;
+  }
+
+  get expectedMs(): number | null {
+    return this.run.expectedMs;
+  }
+
+  get startedAt(): number | null {
+    return this.run.startedAt;
+  }
+}
+
+/** The one queue of the controller. A run is stored before it is acknowledged, and again before it starts. */
+export class Queue {
+  /** Carries a run out. */
+  execute: (execution: Execution) => Promise<Ending> = executeRun;
+  /** In the order of submission. */
+  readonly entries: Map<string, Entry> = new Map();
+  /** Runs that have ended, until the database has taken that. */
+  private readonly unsaved = new Map<string, Run>();
+  private readonly submissions = new Serial();
+  private memoryTimer?: ReturnType<typeof setTimeout>;
+  private starts?: Map<Entry, number>;
+  private stopping = false;
+
+  constructor(private readonly app: App) {}
+
+  submit(draft: RunDraft, caller: Caller): Promise<Entry> {
+    return this.submissions.run("all", async () => {
+      if (this.stopping) throw failed("controller_unavailable", "The controller is stopping.", "Try again.");
+      if (this.entries.size >= MAX_QUEUED) {
+        const hint = "Wait for some to end, or cancel them: see `wts test list --all`.";
+        throw overLimit("queue_full", `${MAX_QUEUED} runs are already in the queue.`, hint);
+      }
+      const expectedMs = await this.app.use(History).expectedMs(draft.workload);
+      const row = { ...draft, state: "queued" as const, expectedMs, submittedAt: Date.now() };
+      const [run] = await this.app.db.insert(runs).values(row).returning();
+      const entry = new Entry(run as Run, caller);
+      this.entries.set(draft.id, entry);
+      this.advance();
+      return entry;
+    });
+  }
+
+  /** The run as it is now, which the database may not know yet. */
+  current(run: Run): Run {
+    return this.entries.get(run.id)?.run ?? this.unsaved.get(run.id) ?? run;
+  }
+
+  async find(id: string): Promise<Run> {
+    return this.entries.get(id)?.run ?? this.current(await this.app.use(History).find(id));
+  }
+
+  /** From 1, among those that wait. */
+  positionOf(entry: Entry): number {
+    return [...this.entries.values()].filter(({ lane }) => !lane).indexOf(entry) + 1;
+  }
+
+  expectedStart(entry: Entry): number | undefined {
+    if (!this.starts) {
+      this.starts = forecast([...this.entries.values()], this.app.use(Settings).get(queueLimits), Date.now());
+      // One forecast serves a whole listing.
+      setImmediate(() => (this.starts = undefined));
+    }
+    return this.starts.get(entry);
+  }
+
+  /** Resolves once the run has ended and none of its processes is left. */
+  cancel(entry: Entry, reason: string): Promise<Run> {
+    const error: ErrorBody = { code: "cancelled", message: reason, hint: "Submit it again if you still want it." };
+    const wasWaiting = !entry.lane && !entry.abort.signal.aborted;
+    entry.abort.abort(error);
+    if (wasWaiting) void this.finish(entry, { outcome: "cancelled", error });
+    return entry.ended.promise;
+  }
+
+  async cancelAll(reason: string, which: (entry: Entry) => boolean = () => true): Promise<void> {
+    await Promise.all([...this.entries.values()].filter(which).map((entry) => this.cancel(entry, reason)));
+  }
+
+  async stop(): Promise<void> {
+    this.stopping = true;
+    await this.submissions.run("all", async () => {});
+    if (this.entries.size === 0) return;
+    await this.cancelAll("The controller was stopped.");
+    await delay(FAREWELL_MS);
+  }
+
+  /** Starts whatever may start now. */
+  advance(): void {
+    clearTimeout(this.memoryTimer);
+    const limits = this.app.use(Settings).get(queueLimits);
+    const memoryIsShort = freemem() < limits.minFreeMegabytes * 1024 * 1024;
+    const entries = [...this.entries.values()].filter(({ lane, abort }) => lane || !abort.signal.aborted);
+    for (const [entry, { lane, wait }] of schedule(this.stopping ? [] : entries, limits, memoryIsShort)) {
+      Object.assign(entry, { lane, wait });
+      if (lane) void this.start(entry).then((ending) => this.finish(entry, ending));
+    }
+    if (entries.some(({ wait }) => wait === "memory")) {
+      this.memoryTimer = setTimeout(() => this.advance(), MEMORY_RECHECK_MS);
+    }
+    this.starts = undefined;
+    this.app.events.publish({ topic: "runs" });
+  }
+
+  private async start(entry: Entry): Promise<Ending> {
+    const { app } = this;
+    const { run, caller, abort } = entry;
+    const record = async (change: Partial<Run>): Promise<void> => {
+      await app.use(History).save(Object.assign(run, change));
+      app.events.publish({ topic: "runs", subject: run.id });
+    };
+    const step = (text?: string): void => {
+      entry.step = text;
+      if (text) entry.log?.note(text);
+      app.events.publish({ topic: "runs", subject: run.id });
+    };
+    try {
+      await record({ state: "running", startedAt: Date.now() });
+      entry.log = openLog(app, run.id);
+      return await this.execute({ app, run, caller, log: entry.log, signal: abort.signal, record, step });
+    } catch (error) {
+      if (abort.signal.aborted) return { outcome: "cancelled", error: abort.signal.reason };
+      return { outcome: "error", error: toAppError(error).toJSON() };
+    }
+  }
+
+  private async finish(entry: Entry, ending: Ending): Promise<void> {
+    const history = this.app.use(History);
+    const { log } = entry;
+    log?.close();
+    const run: Run = { ...entry.run, ...ending, state: "finished", logBytes: log?.cursor ?? 0, finishedAt: Date.now() };
+    const save = (): Promise<boolean> =>
+      history.save(run, log ? tailOf(log) : []).then(
+        () => true,
+        (error: unknown) => {
+          if (!this.unsaved.has(run.id)) report(`could not record the end of run ${run.id}`, error);
+          this.unsaved.set(run.id, run);
+          return false;
+        },
+      );
+    const isSaved = await save();
+    if (isSaved) await this.learnFrom(run).catch((error: unknown) => report("could not tidy the runs", error));
+    Object.assign(entry.run, run);
+    this.entries.delete(run.id);
+    entry.ended.resolve(run);
+    this.advance();
+
+    // A full disk must neither hold up the queue nor lose the result.
+    while (this.unsaved.has(run.id)) {
+      await delay(SAVE_RETRY_MS, undefined, { ref: false });
+      if (await save()) this.unsaved.delete(run.id);
+    }
+  }
+
+  private async learnFrom({ workload }: Run): Promise<void> {
+    const history = this.app.use(History);
+    const alike = [...this.entries.values()].filter(({ run, lane }) => !lane && run.workload === workload);
+    const expectedMs = alike.length > 0 ? await history.expectedMs(workload) : null;
+    for (const { run } of alike) run.expectedMs = expectedMs;
+    await history.prune();
+  }
+}
+
+/** For an agent that has ended: nobody is left to read the results of its runs. */
+export function cancelRunsOf(app: App, { id, name }: Pick<Caller, "id" | "name">): Promise<void> {
+  return app.use(Queue).cancelAll(`It was cancelled, because ${name} has ended.`, ({ run }) => run.ownerId === id);
+}

@@ -1,0 +1,173 @@
+import { join } from "node:path";
+import { eq } from "drizzle-orm";
+import type { App } from "../../core/app.ts";
+import type { Caller } from "../../core/caller.ts";
+import { invalid } from "../../core/errors.ts";
+import type { Call, Progress } from "../../core/operation.ts";
+import { keyReused } from "../../core/replies.ts";
+import { git } from "../../system/git.ts";
+import { listWorktrees, type Worktree, worktreeLabel } from "../../system/repository.ts";
+import { digest, randomId } from "../../system/secrets.ts";
+import { takeSnapshot } from "../../system/snapshot.ts";
+import {
+  assertMayExecute,
+  assertPresent,
+  resolveScope,
+  type Scope,
+  type Target,
+  worktreeIn,
+} from "../projects/index.ts";
+import { History } from "./history.ts";
+import type { Isolation, Observation } from "./model.ts";
+import { checkFiles, narrow } from "./narrowing.ts";
+import { discoverPresets, matchPreset, presetNotFound } from "./presets.ts";
+import { Queue, type RunDraft, workloadOf } from "./queue.ts";
+import { verifiedRunHere, verifiedRunOfTree } from "./receipts.ts";
+import { assertMayRunCommit, combine, findCommit } from "./revisions.ts";
+import { observe } from "./source-report.ts";
+import { type Run, runs } from "./tables.ts";
+import { isVerified, type RunReceipt, receiptOf } from "./view.ts";
+
+export interface RunRequest extends Target {
+  preset: string;
+  files?: string[];
+  reuse?: boolean;
+  commit?: string;
+  with?: string[];
+}
+
+type Subject = Pick<RunDraft, "repository" | "worktree" | "preset" | "submitted" | "files" | "isolation">;
+
+/** The caller's `PATH`. A browser or an HTTP client has none, and gets the one that last served in this repository. */
+async function searchPathFor(app: App, repository: string, { searchPath }: Caller): Promise<string> {
+  if (searchPath) return searchPath;
+  const [last] = await app.use(History).list(eq(runs.repository, repository), 1);
+  return last?.searchPath ?? process.env.PATH ?? "";
+}
+
+function draftOf(subject: Subject, caller: Caller, searchPath: string, id = randomId(12), inputHash = ""): RunDraft {
+  return {
+    ...subject,
+    ...{ id, inputHash, searchPath },
+    ownerId: caller.id,
+    ownerName: caller.name,
+    snapshot: subject.submitted.snapshot,
+    workload: workloadOf(subject),
+  };
+}
+
+async function observeCommit(repository: string, commit: string): Promise<Observation> {
+  return { branch: null, commit, dirty: false, snapshot: await git(repository, ["rev-parse", `${commit}^{tree}`]) };
+}
+
+async function isolate(
+  request: RunRequest,
+  scope: Scope,
+  worktree: Worktree,
+  { app, progress }: Call,
+): Promise<Isolation | undefined> {
+  const others = (request.with ?? []).map((name) => assertPresent(worktreeIn(scope, name)));
+  if (request.commit && others.length > 0) {
+    throw invalid("invalid_input", "A run tests either one commit or combined worktrees.", "Leave out one of the two.");
+  }
+  if (request.commit) {
+    const commit = await findCommit(worktree.path, request.commit, progress);
+    await assertMayRunCommit(app, scope, commit);
+    return { kind: "commit", commit, label: request.commit };
+  }
+  if (others.length === 0) return undefined;
+  const all = [worktree, ...others];
+  return {
+    kind: "combined",
+    commit: await combine(app, scope.repository, all),
+    label: all.map(worktreeLabel).join(" + "),
+  };
+}
+
+/** Puts a run in the queue, or finds the one that answers the request. */
+export async function submit(request: RunRequest, call: Call): Promise<{ run: Run; reused: boolean }> {
+  const { app, caller, requestId } = call;
+  // A crash between storing a run and storing its answer must not give a retry a second run.
+  const [earlier] = await app.use(History).list(eq(runs.id, requestId), 1);
+  if (earlier && earlier.inputHash !== digest(request)) throw keyReused();
+  if (earlier) return { run: app.use(Queue).current(earlier), reused: false };
+
+  const scope = await resolveScope(app, request, caller);
+  const { repository } = scope;
+  const anywhere = request.commit && (scope.here ?? scope.worktrees.find(({ missing }) => !missing));
+  const worktree = assertPresent(worktreeIn(scope, request.worktreePath ?? (anywhere ? anywhere.path : undefined)));
+  const root = worktree.path;
+  call.about(`${request.preset} in ${root}`);
+  if (!request.commit) await assertMayExecute(app, root);
+  const presets = await discoverPresets(app, scope, root);
+  const preset = matchPreset(presets, request.preset, scope);
+  const searchPath = await searchPathFor(app, repository, caller);
+  const now = { ...scope, root, searchPath };
+  const isolation = await isolate(request, scope, worktree, call);
+  const names = request.files ?? [];
+  const mayReuse = request.reuse && names.length === 0;
+  const from = [(scope.here === worktree && scope.directory) || root, root, join(root, preset?.dir ?? "")];
+
+  // Other content may have a preset that this worktree lacks, so an isolated run finds that out when it starts.
+  const name = preset?.name ?? request.preset;
+  let content: { submitted: Observation; known: string[]; pass?: Run };
+  if (isolation) {
+    const submitted = await observeCommit(repository, isolation.commit);
+    const listing =
+      names.length > 0 ? await git(repository, ["ls-tree", "-r", "-z", "--name-only", isolation.commit]) : "";
+    const pass = mayReuse ? await verifiedRunOfTree(app, now, submitted.snapshot, name) : undefined;
+    content = { submitted, known: listing.split("\0").filter(Boolean), pass };
+  } else {
+    if (!preset) throw presetNotFound(name, worktreeLabel(worktree), presets);
+    const snapshot = await takeSnapshot(root);
+    const pass = mayReuse ? await verifiedRunHere(app, now, snapshot, preset) : undefined;
+    content = { submitted: observe(snapshot, worktree.branch), known: snapshot.files, pass };
+  }
+  if (content.pass) return { run: content.pass, reused: true };
+
+  const files = names.length > 0 ? checkFiles(names, root, from, content.known) : null;
+  // Refuses now what this runner could not take.
+  if (preset) narrow(preset, files);
+  const subject = { repository, worktree: root, preset: name, files, isolation, submitted: content.submitted };
+  const entry = await app.use(Queue).submit(draftOf(subject, caller, searchPath, requestId, digest(request)), caller);
+  return { run: entry.run, reused: false };
+}
+
+export interface Verification {
+  repository: string;
+  /** The worktree that the runs are listed under. Nothing runs in it. */
+  worktree: string;
+  /** The content to vouch for. It need be on no branch. */
+  commit: string;
+  /** How the queue shows it, such as "add-login into main". */
+  label: string;
+  presets: string[];
+  caller: Caller;
+  progress?: Progress;
+}
+
+/**
+ * Makes sure that a commit has a verified receipt for each preset, running the missing ones in a temporary workspace.
+ * It stops at the first that is not verified, which is then `failed`. The caller decides whether the code may run.
+ */
+export async function ensureVerified(
+  app: App,
+  { repository, worktree, commit, label, presets, caller, progress }: Verification,
+): Promise<{ receipts: RunReceipt[]; failed?: RunReceipt }> {
+  const submitted = await observeCommit(repository, commit);
+  const searchPath = await searchPathFor(app, repository, caller);
+  const now = { repository, worktrees: await listWorktrees(repository), root: worktree, searchPath };
+  const receipts: RunReceipt[] = [];
+  for (const preset of presets) {
+    let run = await verifiedRunOfTree(app, now, submitted.snapshot, preset);
+    if (!run) {
+      const subject: Subject = { repository, worktree, preset, submitted, isolation: { kind: "merge", commit, label } };
+      const entry = await app.use(Queue).submit(draftOf(subject, caller, searchPath), caller);
+      progress?.(`Running ${preset} on the merged content (wts test logs -f ${entry.run.id.slice(0, 8)})`);
+      run = await entry.ended.promise;
+    }
+    receipts.push(receiptOf(app, run));
+    if (!isVerified(run)) return { receipts, failed: receipts.at(-1) };
+  }
+  return { receipts };
+}

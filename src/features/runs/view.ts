@@ -1,0 +1,184 @@
+import { z } from "zod";
+import type { App } from "../../core/app.ts";
+import { clip } from "../../system/text.ts";
+import { isolation, OUTCOMES, observation, RUN_STATES, sourceReport, usedServer } from "./model.ts";
+import { narrow } from "./narrowing.ts";
+import { logFile } from "./output.ts";
+import { Queue } from "./queue.ts";
+import { LANES, WAIT_REASONS, type WaitReason } from "./schedule.ts";
+import type { Run } from "./tables.ts";
+
+/** Nothing in it changes by itself, so a wait can watch it. */
+export const runStatus = z.object({
+  /** The lines that say what failed. They come first, for a reader with little room. */
+  failure: z.array(z.string()).optional(),
+  summary: z.string(),
+  id: z.string(),
+  preset: z.string(),
+  worktree: z.string(),
+  branch: z.string().nullable(),
+  state: z.enum(RUN_STATES),
+  /** What the command did. */
+  outcome: z.enum(OUTCOMES).nullable(),
+  /** Whether that vouches for the content in `snapshot`. */
+  verified: z.boolean(),
+  /** For a pass: that it is verified, or why not. */
+  verification: z.enum(["verified", "changed", "uncertain", "partial"]).nullable(),
+  partial: z.boolean(),
+  snapshot: z.string(),
+  position: z.int().nullable(),
+  waitingFor: z.enum(WAIT_REASONS).nullable(),
+  /** Why it ended, when its command did not decide that. */
+  reason: z.object({ code: z.string(), message: z.string(), hint: z.string() }).nullable(),
+});
+
+export const runSummary = runStatus.extend({
+  owner: z.string(),
+  lane: z.enum(LANES).nullable(),
+  isolation: isolation.nullable(),
+  exitCode: z.int().nullable(),
+  /** From the last passes of the same preset. */
+  expectedMs: z.int().nullable(),
+  expectedStartAt: z.string().nullable(),
+  submittedAt: z.string(),
+  startedAt: z.string().nullable(),
+  finishedAt: z.string().nullable(),
+  durationMs: z.int().nullable(),
+});
+
+export const runReceipt = runSummary.extend({
+  files: z.array(z.string()),
+  observed: z.object({ submitted: observation, started: observation.nullable(), finished: observation.nullable() }),
+  /** It tested other content than was submitted. */
+  differsFromSubmitted: z.boolean(),
+  changedBeforeStart: z.array(z.string()),
+  source: sourceReport.nullable(),
+  command: z.array(z.string()).nullable(),
+  dir: z.string().nullable(),
+  profile: z.string().nullable(),
+  variables: z.array(z.string()),
+  toolchain: z.array(z.object({ name: z.string(), version: z.string().nullable() })),
+  servers: z.array(usedServer),
+  logFile: z.string().nullable(),
+});
+
+export type RunStatus = z.output<typeof runStatus>;
+export type RunSummary = z.output<typeof runSummary>;
+export type RunReceipt = z.output<typeof runReceipt>;
+
+const WAITS: Record<WaitReason, string> = {
+  limit: "the limit of parallel runs is reached",
+  worktree: "an earlier run has the same worktree",
+  memory: "memory is short",
+};
+
+function verificationOf({ outcome, files, source }: Run): RunStatus["verification"] {
+  if (outcome !== "passed") return null;
+  if (source?.state !== "unchanged") return source?.state ?? "uncertain";
+  return files ? "partial" : "verified";
+}
+
+export function isVerified(run: Run): boolean {
+  return verificationOf(run) === "verified";
+}
+
+function some(names: string[], count = names.length): string {
+  const shown = names.slice(0, 5).map((name) => clip(name, 160));
+  return shown.join(", ") + (count > shown.length ? ` and ${count - shown.length} more` : "");
+}
+
+function describePass(run: Run): string {
+  const { files = [], fileCount, ignoreHint = [] } = run.source ?? {};
+  const named = some(
+    files.map(({ path, reason }) => (reason ? `${path} (${reason})` : path)),
+    fileCount,
+  );
+  const hint = ignoreHint.length > 0 ? ` That looks like build output: add ${some(ignoreHint)} to .gitignore.` : "";
+  const doubt = "The command passed, but this code is not verified:";
+  switch (verificationOf(run)) {
+    case "verified":
+      return "The command passed, and this code is verified.";
+    case "partial":
+      return `${doubt} the run was partial, on ${some(run.files ?? [])}.`;
+    case "changed":
+      return `${doubt} the source changed during the run: ${named}.${hint}`;
+    default:
+      return `${doubt} the source is uncertain: ${named}.${hint}`;
+  }
+}
+
+function describeEnd(run: Run): string {
+  if (run.outcome === "passed") return describePass(run);
+  if (run.outcome === "failed")
+    return `The command failed${run.exitCode === null ? "" : ` with exit code ${run.exitCode}`}.`;
+  return run.error?.message ?? "";
+}
+
+function differsFromSubmitted({ snapshot, submitted }: Run): boolean {
+  return snapshot !== submitted.snapshot;
+}
+
+export function statusOf(app: App, run: Run): RunStatus {
+  const queue = app.use(Queue);
+  const entry = queue.entries.get(run.id);
+  const position = (entry && queue.positionOf(entry)) || null;
+  const sentences = {
+    queued: `Queued at position ${position}${entry?.wait ? `: ${WAITS[entry.wait]}` : ""}.`,
+    running: `${entry?.step ?? "Running"}.`,
+    finished: describeEnd(run),
+  };
+  const drift = ` The content at its start differs from what was submitted: ${some(run.changedBeforeStart ?? []) || "details are gone"}.`;
+  const { id, preset, worktree, state, outcome, snapshot, error } = run;
+  return {
+    failure: run.failure ?? undefined,
+    summary: sentences[state] + (differsFromSubmitted(run) ? drift : ""),
+    ...{ id, preset, worktree, state, outcome, snapshot, position },
+    branch: (run.started ?? run.submitted).branch,
+    verified: isVerified(run),
+    verification: verificationOf(run),
+    partial: run.files !== null,
+    waitingFor: (state === "queued" && entry?.wait) || null,
+    reason: error && { code: error.code, message: error.message, hint: error.hint },
+  };
+}
+
+function timeOf(time: number | null | undefined): string | null {
+  return time ? new Date(time).toISOString() : null;
+}
+
+export function summaryOf(app: App, run: Run): RunSummary {
+  const queue = app.use(Queue);
+  const entry = queue.entries.get(run.id);
+  const { isolation, exitCode, expectedMs, startedAt, finishedAt } = run;
+  return {
+    ...statusOf(app, run),
+    ...{ isolation, exitCode, expectedMs },
+    owner: run.ownerName,
+    lane: entry?.lane ?? null,
+    expectedStartAt: entry && !entry.lane ? timeOf(queue.expectedStart(entry)) : null,
+    submittedAt: new Date(run.submittedAt).toISOString(),
+    startedAt: timeOf(startedAt),
+    finishedAt: timeOf(finishedAt),
+    // When an interrupted run ended is not known.
+    durationMs: startedAt && finishedAt && run.outcome !== "interrupted" ? finishedAt - startedAt : null,
+  };
+}
+
+export function receiptOf(app: App, run: Run): RunReceipt {
+  const { submitted, started, finished, recipe, source, profile } = run;
+  const hasLog = run.state === "running" || Boolean(run.logBytes);
+  return {
+    ...summaryOf(app, run),
+    ...{ source, profile },
+    files: run.files ?? [],
+    observed: { submitted, started, finished },
+    differsFromSubmitted: differsFromSubmitted(run),
+    changedBeforeStart: run.changedBeforeStart ?? [],
+    command: recipe && narrow(recipe, run.files),
+    dir: recipe?.dir ?? null,
+    variables: run.variables ?? [],
+    toolchain: run.toolchain ?? [],
+    servers: run.servers ?? [],
+    logFile: hasLog ? logFile(app, run.id) : null,
+  };
+}

@@ -1,0 +1,102 @@
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import type { App } from "../../core/app.ts";
+import { failed, notFound } from "../../core/errors.ts";
+import { report } from "../../system/diagnostics.ts";
+import { childEnvironment } from "../../system/environment.ts";
+import { makePrivateFolder, realPath } from "../../system/files.ts";
+import { setupCommands } from "../../system/packages.ts";
+import { describeExit } from "../../system/processes/spawn.ts";
+import { listWorktrees, type Worktree, worktreeLabel } from "../../system/repository.ts";
+import { assertMayExecute, assertPresent, CONFIG_FILE, readRepositoryConfig } from "../projects/index.ts";
+import { discardServersIn } from "../servers/index.ts";
+import { checkOut } from "./checkout.ts";
+import { runCommand } from "./command.ts";
+import type { Execution } from "./execute.ts";
+import { failingLines } from "./failing-lines.ts";
+import { DEFAULT_TIMEOUT_MS } from "./limits.ts";
+import type { Isolation } from "./model.ts";
+
+/** The files that a run executes in. */
+export interface Workplace {
+  root: string;
+  /** As in "there is no such preset in …". */
+  label: string;
+  branch(): Promise<string | null>;
+  /** Gets dependencies for a preset in `dir`, where they are ours to get. True if that ran anything. */
+  install?(dir: string): Promise<boolean>;
+}
+
+async function inWorktree({ app, run }: Execution): Promise<Workplace> {
+  const read = async (): Promise<Worktree | undefined> =>
+    (await listWorktrees(run.repository)).find(({ path }) => path === run.worktree);
+  const worktree = await read();
+  if (!worktree) throw notFound("worktree_missing", `${run.worktree} is no longer a worktree.`, "See `wts wt list`.");
+  await assertMayExecute(app, assertPresent(worktree).path);
+  return { root: worktree.path, label: worktreeLabel(worktree), branch: async () => (await read())?.branch ?? null };
+}
+
+function workspacesFolder(app: App): string {
+  return join(realPath(app.paths.state) ?? app.paths.state, "workspaces");
+}
+
+function remove(folder: string): Promise<void> {
+  return rm(folder, { recursive: true, force: true }).catch((error: unknown) =>
+    report(`could not remove ${folder}`, error),
+  );
+}
+
+export function removeLeftoverWorkspaces(app: App): Promise<void> {
+  return remove(workspacesFolder(app));
+}
+
+async function install(execution: Execution, root: string, dir: string): Promise<boolean> {
+  const { run, log } = execution;
+  const { setup } = readRepositoryConfig(root, await listWorktrees(run.repository)).worktrees;
+  const atRoot = await setupCommands(root, setup);
+  const cwd = setup || atRoot.length > 0 ? root : join(root, dir);
+  const commands = cwd === root ? atRoot : await setupCommands(cwd, undefined);
+  // An install needs the user's registry settings. It must leave the lock file as the commit has it.
+  const env = { ...childEnvironment(run.searchPath), CI: "true", npm_config_save: "false" };
+  for (const argv of commands) {
+    execution.step("Installing dependencies");
+    const exit = await runCommand(execution, { argv, cwd, env }, DEFAULT_TIMEOUT_MS);
+    if (exit !== "timed_out" && exit.code === 0) continue;
+    await execution.record({ failure: await failingLines(log.file, log.cursor) });
+    const message = `The set-up command ${argv.join(" ")} ${exit === "timed_out" ? "timed out" : describeExit(exit)}.`;
+    throw failed(
+      "setup_failed",
+      message,
+      `Read the run's log. \`worktrees.setup\` in ${CONFIG_FILE} sets the commands.`,
+    );
+  }
+  return commands.length > 0;
+}
+
+async function inWorkspace(
+  execution: Execution,
+  isolation: Isolation,
+  cleanup: AsyncDisposableStack,
+): Promise<Workplace> {
+  const { app, run } = execution;
+  const root = join(workspacesFolder(app), run.id);
+  execution.step(`Checking out ${isolation.label} in a temporary workspace`);
+  makePrivateFolder(workspacesFolder(app));
+  cleanup.defer(async () => {
+    await discardServersIn(app, root);
+    await remove(root);
+  });
+  await checkOut(
+    run.repository,
+    isolation.commit,
+    root,
+    await listWorktrees(run.repository).then((all) => all.map(({ path }) => path)),
+  );
+  return { root, label: isolation.label, branch: async () => null, install: (dir) => install(execution, root, dir) };
+}
+
+/** Makes a run's place ready. Whatever it made goes when `cleanup` is disposed. */
+export function openWorkplace(execution: Execution, cleanup: AsyncDisposableStack): Promise<Workplace> {
+  const { isolation } = execution.run;
+  return isolation ? inWorkspace(execution, isolation, cleanup) : inWorktree(execution);
+}
