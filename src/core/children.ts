@@ -4,6 +4,7 @@ import { type Child, type Command, spawnTree } from "../system/processes/spawn.t
 import { ProcessTree } from "../system/processes/tree.ts";
 import { randomId } from "../system/secrets.ts";
 import type { App } from "./app.ts";
+import { shuttingDown } from "./errors.ts";
 import { ownedProcesses } from "./tables.ts";
 
 export interface OwnedChild extends Child {
@@ -14,10 +15,19 @@ export interface OwnedChild extends Child {
 /** Starts process trees that must not outlive the controller, and records them so that a crash orphans none. */
 export class Children {
   private readonly live = new Set<OwnedChild>();
+  private readonly starting = new Set<Promise<OwnedChild>>();
+  private closed = false;
 
   constructor(private readonly app: App) {}
 
   async spawn(command: Command): Promise<OwnedChild> {
+    if (this.closed) throw shuttingDown();
+    const started = this.start(command);
+    this.starting.add(started);
+    return started.finally(() => this.starting.delete(started));
+  }
+
+  private async start(command: Command): Promise<OwnedChild> {
     const { db } = this.app;
     const mark = randomId(16);
     const row = eq(ownedProcesses.mark, mark);
@@ -58,7 +68,10 @@ export class Children {
     await this.app.db.delete(ownedProcesses);
   }
 
+  /** Ends every tree, those that are just starting too, and refuses new ones from now on. */
   async endAll(): Promise<void> {
+    this.closed = true;
+    await Promise.allSettled(this.starting);
     await Promise.all([...this.live].map((child) => child.end()));
   }
 }

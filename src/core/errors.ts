@@ -39,6 +39,10 @@ export const conflict: ErrorFactory = factory("conflict");
 export const overLimit: ErrorFactory = factory("limit");
 export const failed: ErrorFactory = factory("failed");
 
+export function shuttingDown(): AppError {
+  return failed("shutting_down", "The controller is stopping.", "Try again in a moment.");
+}
+
 /** The `code` of a system or database error, which drizzle keeps in `cause`. */
 export function errorCode(error: unknown): string | undefined {
   if (!(error instanceof Error)) return undefined;
