@@ -51,6 +51,7 @@ function ask({ host, port }: Address, path: string, signal: AbortSignal): Promis
 /** Watches a starting server. `observation` says what was last seen, for progress and for the error. */
 export class Readiness {
   observation = "it has opened no port";
+  private readonly answered = new Set<number>();
 
   constructor(
     private readonly tree: ProcessTree,
@@ -81,10 +82,14 @@ export class Readiness {
 
   private async probe({ hosts, port }: Listener, signal: AbortSignal): Promise<Reply | undefined> {
     const { ready_path: path } = this.launch.config;
-    this.observation = hosts.length > 0 ? `port ${port} gives no HTTP answer` : `port ${port} is not on loopback`;
+    // An earlier answer says more than a question that the deadline cut short.
+    if (!this.answered.has(port)) {
+      this.observation = hosts.length > 0 ? `port ${port} gives no HTTP answer` : `port ${port} is not on loopback`;
+    }
     for (const host of hosts) {
       const reply = await ask({ host, port }, path ?? "/", signal);
       if (!reply) continue;
+      this.answered.add(port);
       // Nuxt answers 503 while it builds. Any other status, 404 and 500 too, is the app speaking.
       if (path ? reply.status < 400 : reply.status !== 503) return reply;
       this.observation = `${path ?? "/"} on port ${port} answers ${reply.status}`;
