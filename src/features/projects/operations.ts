@@ -54,7 +54,7 @@ async function draftFor(path: string, { app, caller }: Call): Promise<ProjectDra
   const dir = checkout ? relative(checkout, folder) : "";
   const config = readRepositoryConfig(checkout ?? folder, worktrees);
   const configKey = configKeyOf({ dir, configKey: null }, config);
-  return { repository, dir, path: checkout ?? folder, configKey, port: config.projects[configKey ?? ""]?.port };
+  return { repository, dir, path: checkout ?? folder, configKey, config };
 }
 
 export const addProject = defineOperation({
@@ -66,7 +66,7 @@ export const addProject = defineOperation({
   effect: "write",
   async handler({ path, name, port }, call) {
     const draft = await draftFor(path, call);
-    const project = await call.app.use(Projects).register({ ...draft, name, port: port ?? draft.port });
+    const project = await call.app.use(Projects).register({ ...draft, name, port });
     call.about(project.name);
     if ((name ?? project.name) === project.name && (port ?? project.port) === project.port) return project;
     throw conflict(

@@ -3,17 +3,25 @@ import type { App } from "../../core/app.ts";
 import type { Caller } from "../../core/caller.ts";
 import { conflict } from "../../core/errors.ts";
 import { Serial } from "../../core/serial.ts";
-import { findFreePort } from "../../system/ports.ts";
+import { findFreePort, hasListener, portInUse } from "../../system/ports.ts";
 import { repositoryName } from "../../system/repository.ts";
 import { randomId } from "../../system/secrets.ts";
 import { clip, plainLine, shellWord } from "../../system/text.ts";
-import { projectReleases } from "./slots.ts";
+import { configKeyOf, type RepositoryConfig } from "./config.ts";
+import { projectCleanups, projectReleases } from "./slots.ts";
 import { type Project, projects } from "./tables.ts";
 
 export interface ProjectDraft extends Pick<Project, "repository" | "dir" | "path"> {
   configKey?: string;
+  /** The config that `configKey` is from. */
+  config?: RepositoryConfig;
   name?: string;
+  /** Given by hand. */
   port?: number;
+}
+
+function configPortOf({ config, configKey }: ProjectDraft): number | undefined {
+  return config?.projects[configKey ?? ""]?.port;
 }
 
 const STABLE_PORTS = [3000, 3999] as const;
@@ -38,11 +46,13 @@ export class Projects {
   }
 
   /** The project that a draft describes, if it is registered. */
-  matching({ repository, dir, configKey }: ProjectDraft): Project | undefined {
+  matching({ repository, dir, configKey, config }: ProjectDraft): Project | undefined {
     const siblings = this.list(repository);
     return (
       siblings.find((project) => configKey && project.configKey === configKey) ??
-      siblings.find((project) => project.dir === dir && (!configKey || !project.configKey))
+      siblings.find((project) =>
+        config && configKey ? configKeyOf(project, config) === configKey : project.dir === dir,
+      )
     );
   }
 
@@ -51,13 +61,18 @@ export class Projects {
     return this.changes.run("all", async () => {
       const existing = this.matching(draft);
       if (existing) return this.adopt(existing, draft.configKey);
-      if (draft.port) this.assertPortUnused(draft.port);
+      const { repository, dir, path } = draft;
+      const port = draft.port ?? configPortOf(draft);
+      if (port) this.assertPortUnused(port);
       const project: Project = {
-        ...draft,
+        repository,
+        dir,
+        path,
         id: randomId(),
         name: this.chooseName(draft),
         configKey: draft.configKey ?? null,
-        port: draft.port ?? (await findFreePort(STABLE_PORTS, (port) => this.all.some((other) => other.port === port))),
+        configPort: configPortOf(draft) ?? null,
+        port: port ?? (await findFreePort(STABLE_PORTS, (port) => this.all.some((other) => other.port === port))),
         createdAt: Date.now(),
       };
       await this.app.db.insert(projects).values(project);
@@ -67,11 +82,16 @@ export class Projects {
     });
   }
 
-  async changePort(project: Project, port: number, caller: Caller): Promise<void> {
-    if (project.port === port) return;
-    this.assertPortUnused(port);
-    await this.release(project, caller);
-    await this.update(project, { port });
+  /** Moves a project to the port given by hand, or to the config's if that has changed. */
+  async applyPort(project: Project, draft: ProjectDraft, caller: Caller): Promise<void> {
+    const configPort = configPortOf(draft) ?? project.configPort;
+    const port = draft.port ?? (configPort === project.configPort ? null : configPort) ?? project.port;
+    if (port !== project.port) {
+      this.assertPortUnused(port);
+      if (await hasListener(port)) throw await portInUse(port, "choose another port with `wts up --port N`");
+      await this.release(project, caller);
+    }
+    if (port !== project.port || configPort !== project.configPort) await this.update(project, { port, configPort });
   }
 
   async remove(project: Project, caller: Caller): Promise<void> {
@@ -79,11 +99,12 @@ export class Projects {
     await this.app.db.delete(projects).where(eq(projects.id, project.id));
     this.all = this.all.filter((other) => other !== project);
     this.app.events.publish({ topic: "projects", subject: project.id });
+    for (const clean of this.app.contributions(projectCleanups)) await clean(project, this.app);
   }
 
   /** Ties a project to its config entry, so that a second entry for the same folder is another project. */
   private async adopt(project: Project, configKey: string | undefined): Promise<Project> {
-    if (configKey && !project.configKey) await this.update(project, { configKey });
+    if (configKey && configKey !== project.configKey) await this.update(project, { configKey });
     return project;
   }
 
@@ -100,7 +121,7 @@ export class Projects {
   private assertPortUnused(port: number): void {
     const owner = this.all.find((project) => project.port === port);
     if (!owner) return;
-    const hint = `Choose another port, or run \`wts project remove ${shellWord(owner.name)}\`.`;
+    const hint = `Choose another with --port, or run \`wts project remove ${shellWord(owner.name)}\`.`;
     throw conflict("port_taken", `Port ${port} belongs to project ${owner.name}.`, hint);
   }
 

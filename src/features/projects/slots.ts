@@ -11,6 +11,9 @@ export type ProjectRelease = (project: Project, caller: Caller, app: App) => Pro
 
 export const projectReleases: Slot<ProjectRelease> = new Slot();
 
+/** Runs once a project is removed, to drop the files that a feature kept for it. */
+export const projectCleanups: Slot<(project: Project, app: App) => Promise<void>> = new Slot();
+
 export interface FactsRequest {
   app: App;
   repository: string;

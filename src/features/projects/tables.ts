@@ -10,6 +10,8 @@ export const projects = sqliteTable("projects", {
   /** Its `[projects.KEY]` in the repository's config, if it came from there. */
   configKey: text("config_key"),
   port: integer().notNull().unique(),
+  /** The port that the config last asked for. While that stays the same, one given by hand wins. */
+  configPort: integer("config_port"),
   /** The checkout that it was registered from. */
   path: text().notNull(),
   createdAt: integer("created_at").notNull(),

@@ -29,6 +29,7 @@ export class Capacity {
   /** Gives the server a slot, putting the least recently used warm ones to sleep if need be. */
   admit(server: Server): Promise<void> {
     return this.turns.run("slots", async () => {
+      if (this.occupants.has(server)) return;
       const { maxServers } = this.app.use(Settings).get(serverLimits);
       if (await this.shrinkTo(maxServers - 1)) return void this.occupants.add(server);
       const holders = [...this.occupants].map((other) => `${other.label} (${this.holdOn(other)})`);

@@ -73,7 +73,7 @@ export const startProject = defineOperation({
   job: true,
   async handler(input, call) {
     const servers = await serversToStart(input, call);
-    await call.app.use(Switcher).activate(servers, call.progress);
+    await call.app.use(Switcher).activate(servers, call);
     return describeOutcome(servers, input, call);
   },
 });
@@ -114,7 +114,6 @@ export const restartProject = defineOperation({
     // Each is starting again before its old processes are gone, so requests wait instead of failing.
     const stops = servers.map((server) => server.stop("stopped"));
     await Promise.all([...stops, startAside(servers, call)]);
-    for (const { site } of servers.filter(({ isActive }) => isActive)) await site.update({ serving: true });
     return describeOutcome(servers, input, call);
   },
 });

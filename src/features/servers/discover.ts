@@ -18,8 +18,7 @@ export interface Discovery {
 }
 
 export function draftFromConfig(repository: string, path: string, config: RepositoryConfig, key: string): ProjectDraft {
-  const { dir = "", port } = config.projects[key] ?? {};
-  return { repository, path, dir, port, configKey: key };
+  return { repository, path, dir: config.projects[key]?.dir ?? "", configKey: key, config };
 }
 
 async function workspaceOffers(root: string): Promise<Offer[]> {

@@ -1,6 +1,6 @@
 import type { Feature } from "../../core/feature.ts";
 import { watchables } from "../../core/slots.ts";
-import { factsProviders, projectReleases } from "../projects/index.ts";
+import { factsProviders, projectCleanups, projectReleases } from "../projects/index.ts";
 import * as servers from "./index.ts";
 import { assertMayTakeDown } from "./interruption.ts";
 import { migrations } from "./migrations/index.ts";
@@ -47,6 +47,7 @@ export const serversFeature: Feature = {
       assertMayTakeDown(app, site, { caller });
       await app.use(Switcher).takeDown(site);
     }),
+    projectCleanups.provide((project, app) => app.use(Upkeep).forgetProject(app.use(Sites).of(project))),
     watchables.provide({
       field: "projectId",
       async watch(projectId, { app, caller }) {

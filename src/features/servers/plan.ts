@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import type { App } from "../../core/app.ts";
 import { notFound } from "../../core/errors.ts";
@@ -5,10 +6,14 @@ import { childEnvironment, type Environment } from "../../system/environment.ts"
 import { isDirectory } from "../../system/files.ts";
 import { NO_IMPLICIT_INSTALL } from "../../system/packages.ts";
 import { listWorktrees } from "../../system/repository.ts";
+import { shellWord } from "../../system/text.ts";
 import {
   assertMayExecute,
+  CONFIG_FILE,
+  configKeyOf,
   configOf,
   PLACEHOLDER,
+  type Project,
   type ProjectConfig,
   Projects,
   type RepositoryConfig,
@@ -31,6 +36,8 @@ export interface Plan extends DevCommand {
 /** A plan with its port and placeholders filled in. */
 export interface Launch extends Plan {
   port: number;
+  /** Tells `folder` from a new one at the same path. */
+  inode?: number;
   env: Environment;
   /** The profile's variables at the time, to tell when a restart is due. */
   profile: Environment;
@@ -42,6 +49,19 @@ const SERVER_DEFAULTS: Environment = {
   BROWSER: "none",
   ...NO_IMPLICIT_INSTALL,
 };
+
+/** A project whose entry is missing falls back on one with the same folder, which must not be another project's. */
+function assertOwnEntry(app: App, project: Project, config: RepositoryConfig, worktree: string): void {
+  const key = configKeyOf(project, config);
+  if (!key || key === project.configKey) return;
+  const siblings = app.use(Projects).list(project.repository);
+  if (!siblings.some(({ configKey }) => configKey === key)) return;
+  throw notFound(
+    "project_not_configured",
+    `The ${CONFIG_FILE} that applies in ${worktree} has no [projects.${project.configKey ?? project.name}].`,
+    `Bring the branch up to date, or run \`wts project remove ${shellWord(project.name)}\`.`,
+  );
+}
 
 export async function planServer(app: App, { project }: Site, worktree: string): Promise<Plan> {
   if (!isDirectory(worktree)) {
@@ -55,6 +75,7 @@ export async function planServer(app: App, { project }: Site, worktree: string):
   const worktrees = await listWorktrees(project.repository);
   await app.use(PreviewNames).sync(project.repository, worktrees);
   const repositoryConfig = readRepositoryConfig(worktree, worktrees);
+  assertOwnEntry(app, project, repositoryConfig, worktree);
   const config = configOf(project, repositoryConfig);
   const folder = join(worktree, config.dir);
   if (!isDirectory(folder)) {
@@ -72,6 +93,10 @@ export async function siblingSite(app: App, site: Site, plan: Plan, key: string)
   const sibling = app.use(Sites).of(project);
   if (!sibling.row.up) await sibling.update({ searchPath: site.row.searchPath });
   return sibling;
+}
+
+export function inodeOf(folder: string): number | undefined {
+  return isDirectory(folder) ? statSync(folder).ino : undefined;
 }
 
 export async function fillPlan(app: App, site: Site, worktree: string, plan: Plan, port: number): Promise<Launch> {
@@ -97,5 +122,5 @@ export async function fillPlan(app: App, site: Site, worktree: string, plan: Pla
     // Astro would otherwise leave our process tree when it thinks that an agent started it.
     ASTRO_DEV_BACKGROUND: "0",
   };
-  return { ...plan, argv: plan.argv.map(fill), port, env, profile };
+  return { ...plan, argv: plan.argv.map(fill), port, inode: inodeOf(plan.folder), env, profile };
 }

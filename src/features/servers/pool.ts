@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import type { App } from "../../core/app.ts";
-import { conflict, failed } from "../../core/errors.ts";
+import { conflict, shuttingDown } from "../../core/errors.ts";
 import type { Progress } from "../../core/operation.ts";
 import { Capacity } from "./capacity.ts";
 import { fillPlan, type Launch, type Plan, planServer, siblingSite } from "./plan.ts";
@@ -57,7 +57,7 @@ export class Pool implements ServerHost {
   /** Resolves when the server, and all that it needs, is running. */
   async ensure(server: Server, progress: Progress = () => {}): Promise<void> {
     if (server.state !== "running") return server.start(progress);
-    await Promise.all(server.needs.filter(({ state }) => state !== "running").map((need) => need.start(progress)));
+    await Promise.all(server.needs.map((need) => this.ensure(need, progress)));
   }
 
   async stopAll(): Promise<void> {
@@ -68,7 +68,7 @@ export class Pool implements ServerHost {
   async prepare(server: Server, progress: Progress, signal: AbortSignal): Promise<Launch> {
     const { app } = this;
     const { site, worktree } = server;
-    if (this.closing) throw failed("shutting_down", "The controller is stopping.", "Try again in a moment.");
+    if (this.closing) throw shuttingDown();
     const plan = await planServer(app, site, worktree);
     this.assertAlone(server, plan);
     signal.throwIfAborted();
@@ -78,6 +78,7 @@ export class Pool implements ServerHost {
 
     const needs: Server[] = [];
     for (const key of plan.config.needs) needs.push(this.server(await siblingSite(app, site, plan, key), worktree));
+    signal.throwIfAborted();
     server.needs = needs;
     const releases = needs.map((need) => need.use());
     try {
@@ -87,13 +88,15 @@ export class Pool implements ServerHost {
       for (const release of releases) release();
     }
     this.assertAlone(server, plan);
+    signal.throwIfAborted();
+    if (server.isActive) await site.update({ serving: true });
     if (direct) await site.assertStablePortFree();
     else this.ports.set(server, await app.use(PrivatePorts).take());
     return fillPlan(app, site, worktree, plan, this.ports.get(server) ?? site.project.port);
   }
 
-  vacate(server: Server): void {
-    this.app.use(Capacity).occupants.delete(server);
+  vacate(server: Server, keepSlot: boolean): void {
+    if (!keepSlot) this.app.use(Capacity).occupants.delete(server);
     this.app.use(PrivatePorts).free(this.ports.get(server) ?? 0);
     this.ports.delete(server);
   }

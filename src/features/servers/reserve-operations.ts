@@ -50,7 +50,7 @@ export const claimProject = defineOperation({
     };
     call.answerEarly(held);
     try {
-      await app.use(Switcher).activate([server], call.progress);
+      await app.use(Switcher).activate([server], call, input.claimToken);
     } catch (error) {
       if (app.use(Reservations).current(site.project.id)?.id !== claim.id) throw error;
       const { kind, code, message, hint, details } = toAppError(error);
@@ -86,7 +86,7 @@ export const lockProject = defineOperation({
     const request = { id: requestId, worktree: server.worktree, reason: input.reason };
     const lock = await store.reserve(site.project, request, { caller });
     try {
-      if (!server.isActive) await app.use(Switcher).activate([server], call.progress);
+      if (!server.isActive) await app.use(Switcher).activate([server], call);
     } catch (error) {
       // The old worktree is still serving, so things go back to how they were.
       if (!previous) await store.release(lock, "released", caller);

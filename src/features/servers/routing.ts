@@ -26,8 +26,10 @@ export class Routing {
     const { repository } = site.project;
     const names = this.app.use(PreviewNames);
     const running = pool.find(site, names.worktreeNamed(repository, name) ?? "");
-    if (running?.address) return destinationOf(running, head, false);
+    // A page's own requests skip the look-up. The page does not: its worktree may be on another branch by now.
+    if (running?.address && !wantsPage(head)) return destinationOf(running, head, false);
     if (mayStartServer(head)) await this.refreshNames(repository);
+    if (!site.hasGateway) return { state: "stopped", subject: site.project.name };
     const worktree = names.worktreeNamed(repository, name);
     if (worktree) return this.toPreview(pool.server(site, worktree), head);
     return { state: "unknown", subject: name, detail: "`wts wt list` shows each worktree's preview URL." };

@@ -23,7 +23,7 @@ export interface ServerHost {
   /** Starts what it needs, finds it a slot and a port, and says how to launch it. */
   prepare(server: Server, progress: Progress, signal: AbortSignal): Promise<Launch>;
   /** Its processes are gone. */
-  vacate(server: Server): void;
+  vacate(server: Server, keepSlot: boolean): void;
   crashed(server: Server): void;
   /** Ports that other servers of its project chose for themselves. */
   siblingPorts(server: Server): number[];
@@ -77,7 +77,7 @@ export class Server {
   }
 
   get logFile(): string {
-    return join(this.app.paths.state, "logs", this.site.project.id, `${digest(this.worktree)}.log`);
+    return join(this.site.logFolder, `${digest(this.worktree)}.log`);
   }
 
   get log(): Log {
@@ -113,7 +113,8 @@ export class Server {
     this.cancel.abort();
     this.failure = failure;
     this.become(next);
-    const ended = Promise.allSettled([this.ending, this.starting]).then(() => this.endProcesses());
+    // One that is already starting again keeps its slot, or a restart could be refused half-way.
+    const ended = Promise.allSettled([this.ending, this.starting]).then(() => this.endProcesses(this.isLive));
     this.ending = ended.catch(() => {});
     await ended;
   }
@@ -218,10 +219,10 @@ export class Server {
     this.host.crashed(this);
   }
 
-  private async endProcesses(): Promise<void> {
+  private async endProcesses(keepSlot = false): Promise<void> {
     await this.ended();
     this.openedLog?.close();
-    this.host.vacate(this);
+    this.host.vacate(this, keepSlot);
     this.app.events.publish({ topic: "servers", subject: this.site.project.id });
   }
 

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { and, eq } from "drizzle-orm";
 import type { App } from "../../core/app.ts";
 import { Serial } from "../../core/serial.ts";
@@ -42,6 +43,10 @@ export class Site {
 
   get url(): string {
     return this.urlFor("localhost");
+  }
+
+  get logFolder(): string {
+    return join(this.app.paths.state, "logs", this.project.id);
   }
 
   get hasGateway(): boolean {

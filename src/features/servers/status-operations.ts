@@ -47,7 +47,6 @@ export const getProjectStatusCompact = defineOperation({
   toolset: "default",
   async handler(input, { app, caller }) {
     const { sites } = await locate(app, input, caller);
-    app.use(Upkeep).noticeVanished();
     return describeCompactly(app, sites[0]);
   },
 });

@@ -1,14 +1,24 @@
 import type { App } from "../../core/app.ts";
 import { conflict } from "../../core/errors.ts";
-import type { Progress } from "../../core/operation.ts";
+import type { Call, Progress } from "../../core/operation.ts";
 import { Serial } from "../../core/serial.ts";
 import { report } from "../../system/diagnostics.ts";
-import { Reservations } from "../reservations/index.ts";
+import { type Actor, Reservations } from "../reservations/index.ts";
+import { assertMayInterrupt } from "./interruption.ts";
 import { planServer } from "./plan.ts";
 import { Pool, runsAlone } from "./pool.ts";
+import { PortClashes } from "./port-clashes.ts";
 import { Restarts } from "./restarts.ts";
 import type { Server } from "./server.ts";
 import { Site } from "./site.ts";
+
+interface Move {
+  servers: Server[];
+  ticket: number;
+  actor: Actor;
+  clashes: PortClashes;
+  progress: Progress;
+}
 
 /** Changes which worktree the stable ports lead to. */
 export class Switcher {
@@ -18,17 +28,18 @@ export class Switcher {
   constructor(private readonly app: App) {}
 
   /** Starts these servers and then makes all of them active, or none. They are of one repository and worktree. */
-  async activate(servers: Server[], progress: Progress): Promise<void> {
-    const ticket = ++this.lastTicket;
+  async activate(servers: Server[], { caller, progress }: Call, claimToken?: string): Promise<void> {
+    const clashes = new PortClashes(this.app.use(Pool));
+    const move: Move = { servers, ticket: ++this.lastTicket, actor: { caller, claimToken }, clashes, progress };
     this.assertNotPinnedElsewhere(servers);
     const wereDown = servers.filter(({ site }) => !site.row.up);
     const releases = servers.map((server) => server.use());
     try {
       for (;;) {
         try {
-          return await this.attempt(servers, ticket, progress);
+          return await this.attempt(move);
         } catch (error) {
-          if (!(await this.learnFromPortClash(servers, progress))) throw error;
+          if (!clashes.learn(servers, progress)) throw error;
         }
       }
     } catch (error) {
@@ -44,15 +55,14 @@ export class Switcher {
     await site.update({ up: false, activeWorktree: null, serving: false, direct: false });
     site.sharesPort = false;
     site.problem = undefined;
-    await Promise.all(
-      this.app
-        .use(Pool)
-        .of(site)
-        .map((server) => server.stop("stopped")),
-    );
-    await site.close();
-    // A start that was under way may have marked it up again.
-    await site.update({ up: false });
+    const pool = this.app.use(Pool);
+    const servers = pool.of(site);
+    for (const server of servers) server.stoppedOnPurpose = false;
+    // The ports go at once: a tab reconnects as soon as its server goes, and would start it again.
+    await Promise.all([site.close(), ...servers.map((server) => server.stop("stopped"))]);
+    // A start that was under way may have taken them again. One that was asked for since then keeps them.
+    if (pool.of(site).some(({ isLive }) => isLive)) return;
+    await Promise.all([site.close(), site.update({ up: false })]);
   }
 
   /** Frees the port that a failed first start took, unless another server has come to rely on it. */
@@ -72,7 +82,8 @@ export class Switcher {
     for (const { site, worktree } of servers) this.app.use(Reservations).assertMayActivate(site.project, worktree);
   }
 
-  private async attempt(servers: Server[], ticket: number, progress: Progress): Promise<void> {
+  private async attempt(move: Move): Promise<void> {
+    const { servers, clashes } = move;
     // Planning comes first, so that a mistake in any project is found before anything is stopped.
     const alone: Server[] = [];
     for (const server of servers) {
@@ -82,23 +93,29 @@ export class Switcher {
         .use(Pool)
         .of(server.site)
         .some((other) => other.isLive && other.launch?.config.warm === false);
-      if (runsAlone(server.site, plan) || leaving) alone.push(server);
+      if (runsAlone(server.site, plan) || leaving || clashes.involves(server.site)) alone.push(server);
     }
-    const work = (): Promise<void> => this.startAndFlip(servers, alone, ticket, progress);
+    const work = (): Promise<void> => this.startAndFlip(move, alone);
     return alone[0] ? this.exclusive.run(alone[0].site.project.repository, work) : work();
   }
 
-  private async startAndFlip(servers: Server[], alone: Server[], ticket: number, progress: Progress): Promise<void> {
+  private async startAndFlip({ servers, ticket, actor, clashes, progress }: Move, alone: Server[]): Promise<void> {
     const pool = this.app.use(Pool);
     this.assertNotPinnedElsewhere(servers);
     const displaced = alone.flatMap((server) =>
       pool.of(server.site).filter((other) => other !== server && other.isLive),
     );
+    assertMayInterrupt(this.app, displaced, actor);
     const started = alone.filter(({ isLive }) => !isLive);
     const { promise: done, resolve: finish } = Promise.withResolvers<void>();
     for (const { site, worktree } of servers) site.arriving = { worktree, done };
     try {
-      for (const server of displaced) progress(`Stopping ${server.label}`);
+      await clashes.apply();
+      for (const server of displaced) {
+        progress(`Stopping ${server.label}`);
+        // A request would otherwise start it again, in the way of its successor.
+        server.stoppedOnPurpose = true;
+      }
       await Promise.all(displaced.map((server) => server.stop("stopped")));
       for (const server of servers) this.app.use(Restarts).reset(server);
       const outcomes = await Promise.allSettled(servers.map((server) => pool.ensure(server, progress)));
@@ -107,6 +124,7 @@ export class Switcher {
       await this.flip(servers, ticket);
     } catch (error) {
       await Promise.all(started.filter(({ isLive }) => isLive).map((server) => server.stop("stopped")));
+      await clashes.undo();
       for (const server of displaced.filter(({ site }) => site.row.up)) {
         progress(`Going back to ${server.label}`);
         await pool.ensure(server).catch((cause: unknown) => report(`could not bring back ${server.label}`, cause));
@@ -140,24 +158,5 @@ export class Switcher {
 
   private hasRunningActive(site: Site): boolean {
     return this.app.use(Pool).find(site, site.row.activeWorktree ?? "")?.state === "running";
-  }
-
-  /** A server that wanted the stable port, or its predecessor's, can run if that one gives way. */
-  private async learnFromPortClash(servers: Server[], progress: Progress): Promise<boolean> {
-    let learned = false;
-    for (const server of servers) {
-      const { site, failure } = server;
-      const port = Number(failure?.details?.clashPort);
-      if (port === site.project.port && site.hasGateway && !site.row.direct) {
-        progress(`${server.label} insists on port ${port}: running it there, without the gateway`);
-        await site.update({ direct: true });
-        learned = true;
-      } else if (!site.sharesPort && this.app.use(Pool).siblingPorts(server).includes(port)) {
-        progress(`${server.label} insists on port ${port}: stopping the server that has it`);
-        site.sharesPort = true;
-        learned = true;
-      }
-    }
-    return learned;
   }
 }

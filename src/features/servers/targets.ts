@@ -19,6 +19,7 @@ import type { Server } from "./server.ts";
 import type { Site } from "./site.ts";
 import { Sites } from "./sites.ts";
 import { knownServers } from "./status.ts";
+import { Upkeep } from "./upkeep.ts";
 
 export interface ServerTarget extends Target {
   /** Every project of the repository. */
@@ -38,8 +39,12 @@ export async function locate(app: App, target: ServerTarget, caller: Caller): Pr
     ? { repository: named.repository, worktrees: [], project: named }
     : await resolveScope(app, { ...target, projectId: named?.id }, caller);
   const projects = target.all ? projectsIn(app, scope) : [projectIn(app, scope)];
-  if (!isGone) await app.use(PreviewNames).sync(scope.repository, scope.worktrees);
-  return { scope, sites: projects.map((project) => app.use(Sites).of(project)) as Located["sites"] };
+  const sites = projects.map((project) => app.use(Sites).of(project)) as Located["sites"];
+  app.use(Upkeep).noticeVanished();
+  if (isGone) return { scope, sites };
+  await app.use(PreviewNames).sync(scope.repository, scope.worktrees);
+  for (const site of sites) await app.use(Upkeep).forgetRemoved(site, scope.worktrees);
+  return { scope, sites };
 }
 
 /** Servers run with the `PATH` of whoever started them: the controller's own may lack a Node from nvm. */

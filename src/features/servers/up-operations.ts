@@ -28,6 +28,7 @@ import { Sites } from "./sites.ts";
 import { compactStatus, describeCompactly } from "./status.ts";
 import { Switcher } from "./switching.ts";
 import { adoptSearchPath, locate } from "./targets.ts";
+import { Upkeep } from "./upkeep.ts";
 
 const upInput = z.strictObject({
   ...projectField,
@@ -47,7 +48,9 @@ async function chooseProjects(
 ): Promise<ProjectDraft[]> {
   const { repository } = scope;
   const { path } = worktree;
-  const { drafts, offers } = await discoverProjects(scope, worktree);
+  // Packages are named from the root, wherever the caller stands.
+  const isChosen = input.all || Boolean(input.packages?.length);
+  const { drafts, offers } = await discoverProjects(isChosen ? { ...scope, directory: path } : scope, worktree);
   const asDraft = ({ dir, configKey }: Project): ProjectDraft => ({
     repository,
     path,
@@ -108,11 +111,11 @@ export const upProject = defineOperation({
     if (input.port && !isOurs && (await hasListener(input.port)))
       throw await portInUse(input.port, "choose another port");
 
+    app.use(Upkeep).noticeVanished();
     const servers: Server[] = [];
-    for (const draft of drafts) {
-      const port = input.port ?? draft.port;
-      const project = await registry.register({ ...draft, port });
-      if (port) await registry.changePort(project, port, caller);
+    for (const draft of drafts.map((draft) => ({ ...draft, port: input.port }))) {
+      const project = await registry.register(draft);
+      await registry.applyPort(project, draft, caller);
       const site = app.use(Sites).of(project);
       await adoptSearchPath(site, caller);
       servers.push(app.use(Pool).server(site, worktree.path));
@@ -126,7 +129,7 @@ export const upProject = defineOperation({
     );
     await app.use(Switcher).activate(
       servers.filter((server) => !aside.includes(server)),
-      call.progress,
+      call,
     );
     await startAside(aside, call);
     return {

@@ -1,17 +1,39 @@
+import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
+import { join } from "node:path";
 import type { App } from "../../core/app.ts";
-import { notFound, toAppError } from "../../core/errors.ts";
+import { type AppError, conflict, notFound, toAppError } from "../../core/errors.ts";
 import { Settings } from "../../core/settings.ts";
 import { report } from "../../system/diagnostics.ts";
 import { isDirectory } from "../../system/files.ts";
+import type { Worktree } from "../../system/repository.ts";
 import { Capacity } from "./capacity.ts";
+import { certificateFiles } from "./certificates.ts";
 import { serverLimits } from "./limits.ts";
+import { inodeOf } from "./plan.ts";
 import { Pool } from "./pool.ts";
 import { Restarts } from "./restarts.ts";
 import type { Server } from "./server.ts";
+import type { Site } from "./site.ts";
 import { Sites } from "./sites.ts";
+import { knownServers } from "./status.ts";
 
 const SWEEP_MS = 10_000;
+const SHOW_LOSS_MS = 15 * 60_000;
+
+/** Says so if the folder that a server ran in is no longer there. */
+function lossUnder({ worktree, site, label, launch, state }: Server): AppError | undefined {
+  // A dev server may make its folder again by writing a cache, but not the `.git` in it.
+  const { repository } = site.project;
+  const gone = existsSync(join(worktree, ".git")) ? !isDirectory(repository) && repository : worktree;
+  if (gone) {
+    const hint = "Put it back and start the server again, or switch to another worktree.";
+    return notFound("worktree_missing", `${gone} is gone, so ${label} was stopped.`, hint);
+  }
+  if (state !== "running" || !launch || launch.inode === inodeOf(launch.folder)) return undefined;
+  const message = `${launch.folder} was deleted or replaced under ${label}, which was stopped.`;
+  return conflict("folder_replaced", message, "Start it again.");
+}
 
 /** What the controller does for servers unasked: brings them back, lets idle ones sleep, notices lost folders. */
 export class Upkeep {
@@ -58,12 +80,29 @@ export class Upkeep {
   noticeVanished(): void {
     for (const server of this.app.use(Pool).all()) {
       if (server.state !== "running" && server.state !== "sleeping") continue;
-      const gone = [server.worktree, server.site.project.repository].find((folder) => !isDirectory(folder));
-      if (!gone) continue;
-      const hint = "Put it back and start the server again, or switch to another worktree.";
-      const failure = notFound("worktree_missing", `${gone} is gone, so ${server.label} was stopped.`, hint);
+      const failure = lossUnder(server);
+      if (!failure) continue;
       server.stop("failed", failure).catch((error: unknown) => report(`could not stop ${server.label}`, error));
+      if (failure.code === "folder_replaced") this.app.use(Restarts).schedule(server);
     }
+  }
+
+  /** Forgets the servers of worktrees that Git no longer lists. One that failed of it is shown for a while first. */
+  async forgetRemoved(site: Site, worktrees: Worktree[]): Promise<void> {
+    for (const server of knownServers(this.app, site)) {
+      if (server.isActive || worktrees.some(({ path }) => path === server.worktree)) continue;
+      const isNews = server.state === "failed" && performance.now() - server.lastUsedAt < SHOW_LOSS_MS;
+      if (!server.isLive && !isNews && !isDirectory(server.worktree)) await this.discard(server);
+    }
+  }
+
+  /** Drops what a removed project leaves in our own folders and in memory. */
+  async forgetProject(site: Site): Promise<void> {
+    const { paths } = this.app;
+    for (const server of knownServers(this.app, site)) await site.forget(server.worktree);
+    for (const server of this.app.use(Pool).of(site)) this.app.use(Pool).forget(server);
+    const generated = Object.values(certificateFiles(paths, site.project.id, { kind: "generated" }));
+    await Promise.all([site.logFolder, ...generated].map((path) => rm(path, { recursive: true, force: true })));
   }
 
   /** Stops a server whose worktree is removed, and drops its port and its logs. */

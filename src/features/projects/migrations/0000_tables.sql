@@ -5,6 +5,7 @@ CREATE TABLE `projects` (
 	`dir` text NOT NULL,
 	`config_key` text,
 	`port` integer NOT NULL,
+	`config_port` integer,
 	`path` text NOT NULL,
 	`created_at` integer NOT NULL
 );
