@@ -11,7 +11,7 @@ async function signedIn(box, token, query = "", options = {}) {
   await page.locator("#knowledge-sign-in button").click();
   await page.locator("[data-sign-out]").waitFor();
   const shown = (text) => page.locator("#main").getByText(text).filter({ visible: true }).first().waitFor();
-  const press = (name) => page.getByRole("button", { name, exact: true }).click();
+  const press = (name) => page.locator("#main").getByRole("button", { name, exact: true }).click();
   const form = page.locator("details[open] form");
   const compose = async (name, fields) => {
     await page.locator("summary", { hasText: name }).click();
@@ -23,7 +23,7 @@ async function signedIn(box, token, query = "", options = {}) {
 test("a discussion becomes a task and an approved decision", async () => {
   await using box = new Sandbox();
   const { owner, projectId } = await setUpKnowledge(box);
-  const { page, problems, shown, press, compose } = await signedIn(box, owner.token);
+  const { page, problems, shown, press, compose, form } = await signedIn(box, owner.token);
   const tab = (name) => page.locator(".tabs").getByRole("link", { name }).click();
 
   await tab("Discussions");
@@ -55,11 +55,14 @@ test("a discussion becomes a task and an approved decision", async () => {
   await owner.call("update_task", { taskId, expectedRevision: 1, state: "done" });
   await shown("Stale: now revision 2");
   await compose("Edit", { body: "It is already there" });
+  await form.getByLabel("Add a record as a source").selectOption({ label: "Task: Add a cache" });
   await press("Save");
-  await shown("Text, Approval");
+  await shown("Changed: text, sources, approval");
+  expect(await page.locator(".sources li").allInnerTexts()).toEqual(["Add a cache · Task, revision 2"]);
   await press("Approve");
   await shown("Approved by Owner at revision 4");
 
+  await owner.call("update_task", { taskId, expectedRevision: 2, state: "open" });
   await page.goto(taskUrl);
   await page.locator("#next-session", { hasText: /Approved decisions.*Use Redis.*Linked.*Stale/ }).waitFor();
   const [download] = await Promise.all([page.waitForEvent("download"), press("Export Markdown")]);
@@ -70,7 +73,13 @@ test("a discussion becomes a task and an approved decision", async () => {
   await page.getByLabel("Text to find").fill("REDIS");
   await press("Search");
   await until(async () => (await page.locator(".records li").count()) === 1);
-  await page.locator(".records a").click();
+  expect(await page.locator("mark").allInnerTexts()).toEqual(["Redis"]);
+  await page.getByLabel("Text to find").fill("half typed");
+  await page.getByLabel("Legacy id").focus();
+  await owner.call("create_thread", { title: "Redis again", body: "Live" });
+  await shown("Redis again");
+  expect(await page.getByLabel("Text to find").inputValue()).toBe("half typed");
+  await page.locator(".records a", { hasText: "Use Redis" }).click();
   await compose("Supersede", {});
   await page.locator("details[open] [type=submit]").click();
   await shown("It had been approved at revision 4.");

@@ -62,6 +62,8 @@ const onDraftForm = (name, handle) =>
 /** @type {(form: HTMLFormElement) => void} */
 const discard = (form) => {
   sessionStorage.removeItem(form.id);
+  // The next draft may begin before the page has been fetched again, and must not reuse this one's key.
+  form.querySelector("[name=idempotencyKey]")?.setAttribute("value", crypto.getRandomValues(new Uint32Array(4)).join());
   form.closest("details")?.removeAttribute("open");
   restore(form);
 };
@@ -70,7 +72,20 @@ document.addEventListener("wts:rendered", () => {
   for (const form of document.querySelectorAll("form[data-draft]")) restore(/** @type {HTMLFormElement} */ (form));
 });
 
-onDraftForm("input", (form) => {
+/**
+ * Citing a record again replaces its line, which is how a stale source is renewed.
+ * @type {(form: HTMLFormElement, picker: HTMLSelectElement) => void}
+ */
+const cite = (form, picker) => {
+  const sources = /** @type {HTMLTextAreaElement} */ (form.elements.namedItem("sources"));
+  const [record] = picker.value.split("@");
+  const others = sources.value.split("\n").filter((line) => line.trim() && line.trim().split("@")[0] !== record);
+  sources.value = [...others, picker.value].join("\n");
+  picker.value = "";
+};
+
+onDraftForm("input", (form, { target }) => {
+  if (target instanceof HTMLSelectElement && "cite" in target.dataset) cite(form, target);
   keep(form);
   restore(form);
 });

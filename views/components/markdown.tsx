@@ -1,18 +1,8 @@
 import { raw } from "hono/html";
 import type { Child } from "hono/jsx";
-import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import type { MarkedToken, Token, Tokens } from "marked";
 import type { Html } from "./basics.tsx";
-
-/** The lexer recurses on nesting and is quadratic in one paragraph's marks. Text beyond these is shown as typed. */
-const DEEP_NESTING = /^(?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t]){64}/m;
-const MAX_COST = 4_000_000;
-
-function isCheap(text: string): boolean {
-  let cost = 0;
-  for (const paragraph of text.split(/\n\s*\n/))
-    cost += paragraph.length * (paragraph.match(/[*_~[<`\\@]/g)?.length ?? 0);
-  return cost <= MAX_COST && !DEEP_NESTING.test(text);
-}
+import { tokensOf } from "./markdown-lexer.ts";
 
 /** An entity such as `&copy;` is left for the browser to read. It can only ever be a character. */
 function withEntities(text: string): Child {
@@ -37,7 +27,7 @@ function table({ header, rows }: Tokens.Table): Child {
       <thead>
         <tr>
           {header.map((cell) => (
-            <th>{render(cell.tokens)}</th>
+            <th class={cell.align ? `align-${cell.align}` : undefined}>{render(cell.tokens)}</th>
           ))}
         </tr>
       </thead>
@@ -45,7 +35,7 @@ function table({ header, rows }: Tokens.Table): Child {
         {rows.map((row) => (
           <tr>
             {row.map((cell) => (
-              <td>{render(cell.tokens)}</td>
+              <td class={cell.align ? `align-${cell.align}` : undefined}>{render(cell.tokens)}</td>
             ))}
           </tr>
         ))}
@@ -73,7 +63,7 @@ function element(token: MarkedToken): Child {
         <ul>{render(token.items)}</ul>
       );
     case "list_item":
-      return <li>{render(token.tokens)}</li>;
+      return <li class={token.task ? "checklist" : undefined}>{render(token.tokens)}</li>;
     case "checkbox":
       return token.checked ? "☑ " : "☐ ";
     case "code":
@@ -109,5 +99,18 @@ function render(tokens: Token[]): Child {
 
 /** Builds elements from Markdown's tokens and never takes HTML from the text, so there is nothing to sanitize. */
 export function Markdown({ text }: { text: string }): Html {
-  return <div class="markdown">{isCheap(text) ? render(new Lexer({ gfm: true }).lex(text)) : <pre>{text}</pre>}</div>;
+  const tokens = tokensOf(text);
+  return <div class="markdown">{tokens ? render(tokens) : <pre>{text}</pre>}</div>;
+}
+
+function wordsOf(token: Token): string {
+  if (token.type === "list") return ` ${(token as Tokens.List).items.map(wordsOf).join(" · ")}`;
+  if (token.type === "space" || token.type === "br") return " ";
+  if ("tokens" in token && token.tokens) return token.tokens.map(wordsOf).join("");
+  return "text" in token ? token.text : "";
+}
+
+/** The words without their marks, for a line in a list. */
+export function withoutMarks(text: string): string {
+  return tokensOf(text)?.map(wordsOf).join(" ").replace(/\s+/g, " ").trim() ?? text;
 }

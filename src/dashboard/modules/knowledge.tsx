@@ -7,7 +7,8 @@ import { knowledgeTexts } from "../../../views/i18n/knowledge.ts";
 import { KnowledgeFrame, SignIn } from "../../../views/pages/knowledge/frame.tsx";
 import { ListTab, SearchTab } from "../../../views/pages/knowledge/lists.tsx";
 import type { KnowledgeTab, Place } from "../../../views/pages/knowledge/parts.tsx";
-import { RecordActions, RecordPage } from "../../../views/pages/knowledge/record.tsx";
+import { RecordPage } from "../../../views/pages/knowledge/record.tsx";
+import { RecordActions } from "../../../views/pages/knowledge/record-actions.tsx";
 import { Discussion, NextSession } from "../../../views/pages/knowledge/related.tsx";
 import styles from "../../../views/styles/knowledge.css" with { type: "text" };
 import markdownStyles from "../../../views/styles/markdown.css" with { type: "text" };
@@ -20,13 +21,18 @@ import type { Visit } from "../visit.ts";
 import { itemsIn, knowledgeRoutes } from "./knowledge-routes.tsx";
 
 const TABS: KnowledgeTab[] = ["backlog", "discussions", "memory", "search"];
-const PARAMETERS =
-  "knowledgeProject knowledgeTab record revision show offset historyOffset q type state tags legacyId inactive".split(
-    " ",
-  );
+const FILTERS = ["show", "q", "type", "state", "tags", "legacyId", "inactive"];
+const PARAMETERS = ["knowledgeProject", "knowledgeTab", "record", "revision", "offset", "historyOffset", ...FILTERS];
 
 function numberIn(text: string | undefined): number | undefined {
   return text === undefined ? undefined : Number(text);
+}
+
+async function withCitable(visit: Visit, place: Place): Promise<Place> {
+  if (!place.permissions.includes("knowledge:write")) return place;
+  const lists = [knowledge.listTasks, knowledge.listThreads, knowledge.listMemories];
+  const pages = await Promise.all(lists.map((list) => visit.call(list, { projectId: place.projectId })));
+  return { ...place, citable: pages.flatMap(({ items }) => items) };
 }
 
 async function renderList(visit: Visit, place: Place, tab: KnowledgeTab): Promise<Child> {
@@ -51,7 +57,11 @@ async function renderList(visit: Visit, place: Place, tab: KnowledgeTab): Promis
   const isApproval = here.show === "approved" || here.show === "proposed";
   const filter = isApproval ? { approved: here.show === "approved" } : { state: here.show };
   return (
-    <ListTab place={place} tab={tab} page={await visit.call(list, { ...paging, ...filter } as InputOf<typeof list>)} />
+    <ListTab
+      place={tab === "memory" ? await withCitable(visit, place) : place}
+      tab={tab}
+      page={await visit.call(list, { ...paging, ...filter } as InputOf<typeof list>)}
+    />
   );
 }
 
@@ -61,14 +71,18 @@ async function renderRelated(visit: Visit, place: Place, record: knowledge.Recor
   const memories = kind === "memory" ? (await visit.call(knowledge.listMemories, { projectId, limit: 100 })).items : [];
   return (
     <>
-      <RecordActions place={place} record={record} replacements={memories.filter((other) => other.id !== id)} />
+      <RecordActions
+        place={await withCitable(visit, place)}
+        record={record}
+        replacements={memories.filter((other) => other.id !== id)}
+      />
       {kind === "task" && (
         <NextSession place={place} context={await visit.call(knowledge.getTaskContext, { ...paging, taskId: id })} />
       )}
       {kind === "thread" && (
         <Discussion
           place={place}
-          thread={await visit.call(knowledge.getThread, { ...paging, threadId: id })}
+          thread={await visit.call(knowledge.getThread, { ...paging, threadId: id, limit: 100 })}
           tasks={(await visit.call(knowledge.listTasks, { projectId, threadId: id })).items}
         />
       )}

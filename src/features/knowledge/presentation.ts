@@ -1,6 +1,5 @@
 import { inArray } from "drizzle-orm";
 import type { App } from "../../core/app.ts";
-import { clip } from "../../system/text.ts";
 import {
   type CheckedSource,
   type Head,
@@ -17,10 +16,6 @@ const TABS: Record<Kind, string> = { task: "backlog", thread: "discussions", rep
 export function urlOf(app: App, { projectId, kind, id }: Pick<Head, "projectId" | "kind" | "id">): string {
   const query = { view: "knowledge", knowledgeProject: projectId, knowledgeTab: TABS[kind], record: id };
   return `${app.exposure?.url ?? ""}/?${new URLSearchParams(query)}`;
-}
-
-export function excerptOf(body: string, length: number): string {
-  return clip(body.replace(/\s+/g, " ").trim(), length);
 }
 
 export async function headsOf(app: App, ids: string[]): Promise<Map<string, Head>> {

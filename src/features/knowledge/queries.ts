@@ -1,5 +1,6 @@
 import { and, count, desc, eq, inArray, notInArray, type SQL, sql } from "drizzle-orm";
 import type { App } from "../../core/app.ts";
+import { clip } from "../../system/text.ts";
 import {
   type Head,
   INACTIVE_STATES,
@@ -9,7 +10,7 @@ import {
   type RecordSummary,
   type State,
 } from "./model.ts";
-import { excerptOf, headsOf } from "./presentation.ts";
+import { headsOf } from "./presentation.ts";
 import { recordOf } from "./records.ts";
 import { fold, matching } from "./search-index.ts";
 import { records } from "./tables.ts";
@@ -42,7 +43,11 @@ export function field(name: keyof Head): SQL {
 }
 
 export const LATEST_FIRST: SQL[] = [desc(records.touchedAt), desc(records.seq)];
-export const BY_PRIORITY: SQL[] = [sql`instr(${PRIORITIES.join()}, ${field("priority")})`, desc(records.seq)];
+export const BY_PRIORITY: SQL[] = [
+  eq(records.state, "done"),
+  sql`instr(${PRIORITIES.join()}, ${field("priority")})`,
+  desc(records.seq),
+];
 export const OLDEST_FIRST: SQL[] = [sql`${records.seq}`];
 
 /** A reply is archived with its thread. */
@@ -130,7 +135,10 @@ export async function searchRecords(
 function excerptAround(body: string, query: string): string {
   // Folding can change a text's length, so this is near the match rather than at it.
   const start = query ? fold(body).indexOf(fold(query)) - BEFORE_MATCH : 0;
-  return excerptOf(start > 0 ? `…${body.slice(start).toWellFormed()}` : body, EXCERPT_LENGTH);
+  if (start <= 0) return clip(body.trim(), EXCERPT_LENGTH);
+  const rest = body.slice(start).toWellFormed();
+  const wordStart = rest.slice(0, BEFORE_MATCH).search(/\s/) + 1;
+  return clip(`…${rest.slice(wordStart).trim()}`, EXCERPT_LENGTH);
 }
 
 async function replyCounts(app: App, threadIds: string[]): Promise<Map<string | null, number>> {

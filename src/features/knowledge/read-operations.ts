@@ -87,7 +87,7 @@ export const listReplies = defineRead({
 
 export const listTasks = defineRead({
   name: "tasks",
-  summary: "List the backlog, the most urgent first.",
+  summary: "List the backlog, the most urgent first and what is done last.",
   input: z.strictObject({
     ...listFields,
     state: z.enum(model.TASK_STATES).optional(),

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { and, desc, or, sql } from "drizzle-orm";
 import { z } from "zod";
+import { overLimit } from "../../core/errors.ts";
 import { clip } from "../../system/text.ts";
 import { jsonBytes, MAX_ANSWER_BYTES, type Scope } from "./define.ts";
 import { checkedSource, type RecordDetail, recordDetail, storedRecord } from "./model.ts";
@@ -55,9 +56,16 @@ function entryOf({ body, sources = [], ...memory }: RecordDetail, taskId: string
   return entry.parse({ ...memory, sources, linked, excerpt, truncated: excerpt !== body });
 }
 
-/** An export in JSON is text within JSON, and so is escaped twice. */
+/** Markdown escapes the marks in titles and tags, but not those in a body. */
+function marksIn(value: unknown): number {
+  const json = JSON.stringify(value, (key, part: unknown) => (key === "body" || key === "excerpt" ? undefined : part));
+  return json.match(/[`*_[\]<>&~]/g)?.length ?? 0;
+}
+
+/** Enough for either export: JSON within JSON is escaped twice, and Markdown quotes lines and escapes marks. */
 function exportedBytes(value: unknown): number {
-  return jsonBytes(JSON.stringify(value));
+  const json = JSON.stringify(value);
+  return jsonBytes(json) + (json.match(/\\[nr]/g)?.length ?? 0) + 2 * marksIn(value);
 }
 
 /** It leaves out the time and the links, which change without the knowledge changing. */
@@ -82,6 +90,10 @@ export async function contextOf(scope: Scope, taskId: string, { limit, offset }:
   const budget = MAX_ANSWER_BYTES - ENVELOPE_BYTES - exportedBytes(task);
   const weigh = (item: ContextEntry): number => exportedBytes([item, reference.parse(item)]);
   const { items, nextOffset } = fitPage({ ...found, items: entries }, offset, budget, weigh);
+  if (budget < (items[0] ? weigh(items[0]) : 0)) {
+    const message = `This task is too long for a context of ${MAX_ANSWER_BYTES / 1024} KiB.`;
+    throw overLimit("context_too_large", message, "Shorten its body with update_task.");
+  }
   const approved = (wanted: string): ContextEntry[] =>
     items.filter(({ category, approval }) => approval && category === wanted);
   const page = {

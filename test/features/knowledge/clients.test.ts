@@ -79,6 +79,10 @@ test("a spawned agent writes in its repository's project until it ends, and a no
   });
   expect(await codeOf(proposeBranchNote(app, { ...PERSON, via: "api" }, note))).toBe("credential_required");
 
+  const { threadId } = await proposeBranchNote(app, agent, { ...note, content: '"'.repeat(100_000) });
+  const task = await call(agent, "knowledge_task_from_thread", { projectId, threadId, idempotencyKey: "k" });
+  expect(await codeOf(call(agent, "knowledge_task_context", { projectId, taskId: task.id }))).toBe("context_too_large");
+
   const read = () => codeOf(call(agent, "knowledge_tasks", { projectId }));
   await dismissAgent(app, agent.id);
   expect(await read()).toBe("credential_required");

@@ -82,10 +82,10 @@ test("a task's context sorts memory, marks its sources and exports with a finger
 test("a heavy context is cut into pages of 256 KiB, which MCP passes whole", async () => {
   await using box = new Sandbox();
   const { owner } = await setUpKnowledge(box);
-  const { id: taskId } = await owner.call("create_task", { title: "Heavy", body: '"\n'.repeat(16_000) });
+  const { id: taskId } = await owner.call("create_task", { title: "Heavy", body: `a${"\n".repeat(32_000)}a` });
   const sources = Array.from({ length: 20 }, (_, index) => ({
     kind: "link",
-    url: `https://example.com/${index}/${"界".repeat(900)}`,
+    url: `https://example.com/${index}/${"界".repeat(400)}`,
   }));
   for (let index = 0; index < 5; index++) await owner.memory({ title: `M${index}`, sources });
 

@@ -26,6 +26,8 @@ test("a discussion becomes a task, and edits need the current revision", async (
   const urgent = await owner.call("create_task", { title: "Fire", priority: "urgent" });
   const low = await owner.call("create_task", { title: "Some day", priority: "low" });
   expect(idsOf(await owner.call("tasks"))).toEqual([urgent.id, task.id, low.id]);
+  await owner.call("update_task", { taskId: urgent.id, expectedRevision: 1, state: "done" });
+  expect(idsOf(await owner.call("tasks"))).toEqual([task.id, low.id, urgent.id]);
   expect(idsOf(await owner.call("tasks", { threadId: thread.id }))).toEqual([task.id]);
 
   const edit = { taskId: task.id, expectedRevision: 1 };

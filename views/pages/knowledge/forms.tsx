@@ -56,7 +56,7 @@ export function WriteForm({
         <button type="submit" class="button primary">
           {submit}
         </button>
-        <button type="button" class="button quiet" data-discard="" data-shown-if="drafted" hidden>
+        <button type="button" class="button quiet" data-discard="" data-refresh="" data-shown-if="drafted" hidden>
           {t.discard}
         </button>
       </div>
@@ -103,17 +103,27 @@ export function Choice({
   );
 }
 
-export function BodyField({ label, value = "", required }: { label: string; value?: string; required: boolean }): Html {
+export function BodyField({
+  label,
+  value = "",
+  rows = 6,
+  required,
+}: {
+  label: string;
+  value?: string;
+  rows?: number;
+  required: boolean;
+}): Html {
   // A parser drops the first newline of a textarea, so one is given for it to drop.
   return (
     <Field label={label}>
-      <textarea name="body" rows={6} required={required}>{`\n${value}`}</textarea>
+      <textarea name="body" rows={rows} required={required}>{`\n${value}`}</textarea>
     </Field>
   );
 }
 
 type Values = Partial<
-  Pick<RecordDetail, "title" | "body" | "state" | "priority" | "category" | "tags" | "legacyId">
+  Pick<RecordDetail, "id" | "title" | "body" | "state" | "priority" | "category" | "tags" | "legacyId">
 > & {
   sources?: Source[];
 };
@@ -123,9 +133,10 @@ function sourceLine(source: Source): string {
 }
 
 /** The fields of a new or edited record of one kind. */
-export function RecordFields({ locale, kind, values = {} }: Localized & { kind: Kind; values?: Values }): Html {
-  const t = locale.texts(knowledgeTexts);
+export function RecordFields({ place, kind, values = {} }: Placed & { kind: Kind; values?: Values }): Html {
+  const t = place.locale.texts(knowledgeTexts);
   const sources = values.sources?.map(sourceLine).join("\n") ?? "";
+  const citable = place.citable?.filter(({ id }) => id !== values.id) ?? [];
   const tags = values.tags?.join(", ") ?? "";
   return (
     <>
@@ -155,6 +166,16 @@ export function RecordFields({ locale, kind, values = {} }: Localized & { kind: 
               {sources}
             </textarea>
           </Field>
+          {citable.length > 0 && (
+            <Field label={t.cite}>
+              <select data-cite="">
+                <option value="">{t.choose}</option>
+                {citable.map((record) => (
+                  <option value={sourceLine(record)}>{`${t.kinds[record.kind]}: ${record.title}`}</option>
+                ))}
+              </select>
+            </Field>
+          )}
           {values.state && <input type="hidden" name="savedSources" value={sources} />}
           {values.state && <input type="hidden" name="savedTags" value={tags} />}
         </>
@@ -176,7 +197,7 @@ export function EditComposer({ place, record, icon }: Placed & { record: RecordD
       expectedRevision={record.revision}
       submit={t.save}
     >
-      <RecordFields locale={locale} kind={record.kind} values={record} />
+      <RecordFields place={place} kind={record.kind} values={record} />
       {record.approval && <p class="muted full">{t.editClearsApproval}</p>}
     </Composer>
   );

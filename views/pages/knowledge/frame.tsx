@@ -1,5 +1,5 @@
 import type { Child } from "hono/jsx";
-import { BookOpen, ChevronDown, KeyRound } from "lucide-static";
+import { BookOpen, ChevronDown, KeyRound, LogOut } from "lucide-static";
 import type { OutputOf } from "../../../src/core/operation.ts";
 import type { getIdentity } from "../../../src/features/identity/index.ts";
 import {
@@ -67,11 +67,6 @@ export function KnowledgeFrame({ locale, identity, project, tab, canSignOut, chi
   return (
     <>
       <PageHeader title={t.knowledge} meta={meta}>
-        {canSignOut && (
-          <button type="button" class="button quiet" data-sign-out="">
-            {t.signOut}
-          </button>
-        )}
         {others.length > 0 && (
           <div class="project-choice">
             <Menu
@@ -90,6 +85,12 @@ export function KnowledgeFrame({ locale, identity, project, tab, canSignOut, chi
               ))}
             </Menu>
           </div>
+        )}
+        {canSignOut && (
+          <button type="button" class="button" data-sign-out="">
+            <Icon svg={LogOut} />
+            {t.signOut}
+          </button>
         )}
       </PageHeader>
       {project && <Tabs label={locale.texts(common).sections} tabs={tabs} />}

@@ -19,7 +19,11 @@ function Results({ place, tab, page }: ListProps<KnowledgeTab>): Html {
       {page.items.length === 0 ? (
         <Empty icon={ICONS[tab]} title={title} body={body} />
       ) : (
-        <RecordList locale={place.locale} items={page.items} withKinds={tab === "search"} />
+        <RecordList
+          locale={place.locale}
+          items={page.items}
+          query={tab === "search" ? (place.here.q ?? "") : undefined}
+        />
       )}
       <Pager place={place} nextOffset={page.nextOffset} />
     </>
@@ -47,11 +51,11 @@ export function ListTab({ place, tab, page }: ListProps<Exclude<KnowledgeTab, "s
       <div class="toolbar composers">
         {permissions.includes("knowledge:write") && (
           <Composer place={place} label={label} icon={Plus} operation={`create_${kind}`} submit={t.create}>
-            <RecordFields locale={locale} kind={kind} />
+            <RecordFields place={place} kind={kind} />
           </Composer>
         )}
-        <nav class="toolbar filters" aria-label={t.filter}>
-          {Object.entries({ "": t.all, ...filters }).map(([show, text]) => (
+        <nav class="toolbar record-filters" aria-label={t.filter}>
+          {Object.entries({ "": t.current, ...filters }).map(([show, text]) => (
             <a
               class="button quiet"
               href={knowledgeLink(projectId, tab, { show: show || undefined })}

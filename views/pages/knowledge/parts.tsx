@@ -1,6 +1,8 @@
+import { Bot, Brain, Link, ListTodo, MessageSquare, MessagesSquare, User } from "lucide-static";
 import type { Permission, Principal } from "../../../src/features/identity/index.ts";
 import type { CheckedSource, Kind, RecordSummary, State } from "../../../src/features/knowledge/index.ts";
-import { Badge, type Html, type Localized, Status, Time, type Tone } from "../../components/basics.tsx";
+import { Badge, type Html, Icon, type Localized, Status, Time, type Tone } from "../../components/basics.tsx";
+import { withoutMarks } from "../../components/markdown.tsx";
 import { knowledgeTexts } from "../../i18n/knowledge.ts";
 import type { Locale } from "../../i18n/locale.ts";
 import { link } from "../../links.ts";
@@ -14,6 +16,8 @@ export interface Place extends Localized {
   permissions: Permission[];
   /** The query of the page that is shown. */
   here: Parameters;
+  /** The first page of each list, which a memory's form offers as sources. */
+  citable?: RecordSummary[];
 }
 
 export interface Placed {
@@ -32,6 +36,13 @@ export const TAB_OF: Record<Kind, KnowledgeTab> = {
   memory: "memory",
 };
 
+export const KIND_ICONS: Record<Kind, string> = {
+  task: ListTodo,
+  thread: MessagesSquare,
+  reply: MessageSquare,
+  memory: Brain,
+};
+
 export function knowledgeLink(
   knowledgeProject: string,
   knowledgeTab?: KnowledgeTab,
@@ -48,19 +59,26 @@ export function nameOf(locale: Locale, { kind, name }: Principal): string {
   return kind === "owner" ? locale.texts(knowledgeTexts).owner : name;
 }
 
+export function Byline({ locale, by, at }: Localized & { by: Principal; at: string }): Html {
+  return (
+    <span class="byline">
+      <Icon svg={by.kind === "owner" ? User : Bot} />
+      <span class="name truncate">{nameOf(locale, by)}</span>
+      <Time locale={locale} at={at} />
+    </span>
+  );
+}
+
 const STATE_TONES: Partial<Record<State, Tone>> = { in_progress: "accent", blocked: "bad", done: "good" };
 
-type Labelled = Pick<RecordSummary, "kind" | "state" | "priority" | "category" | "approval" | "tags">;
+type Labelled = Pick<RecordSummary, "kind" | "state" | "priority" | "category" | "approval">;
 
-/** A record's state, priority, category and tags. */
+/** A record's priority or category, and its state. */
 export function Labels({ locale, record }: Localized & { record: Labelled }): Html {
   const t = locale.texts(knowledgeTexts);
-  const { kind, state, priority, category, approval, tags = [] } = record;
+  const { kind, state, priority, category, approval } = record;
   return (
     <>
-      {tags.map((tag) => (
-        <span class="muted">#{tag}</span>
-      ))}
       {priority && priority !== "normal" && (
         <Badge tone={priority === "urgent" ? "bad" : priority === "high" ? "warn" : "neutral"}>
           {t.priorities[priority]}
@@ -77,24 +95,38 @@ export function Labels({ locale, record }: Localized & { record: Labelled }): Ht
   );
 }
 
-export function RecordList({
-  locale,
-  items,
-  withKinds,
-}: Localized & { items: RecordSummary[]; withKinds?: boolean }): Html {
+const LISTED_TAGS = 3;
+
+function Highlighted({ text, query }: { text: string; query?: string }): Html {
+  const parts = query ? text.split(new RegExp(`(${query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")})`, "iu")) : [text];
+  return <>{parts.map((part, index) => (index % 2 ? <mark>{part}</mark> : part))}</>;
+}
+
+/** With a `query`, even an empty one, these are search results, and so of several kinds. */
+export function RecordList({ locale, items, query }: Localized & { items: RecordSummary[]; query?: string }): Html {
   const t = locale.texts(knowledgeTexts);
   return (
     <ul class="card records">
       {items.map((record) => (
         <li id={`record-${record.id}`}>
           <a href={recordLink(record.projectId, record)}>
+            <span class="record-kind" title={t.kinds[record.kind]}>
+              <Icon svg={KIND_ICONS[record.kind]} />
+              {query !== undefined && <span class="visually-hidden">{t.kinds[record.kind]}</span>}
+            </span>
             <span class="record-text">
-              <span class="name truncate">{record.title}</span>
-              <span class="muted truncate">{record.excerpt}</span>
+              <span class="name truncate">
+                <Highlighted text={record.title} query={query} />
+              </span>
+              <span class="muted truncate">
+                <Highlighted text={withoutMarks(record.excerpt)} query={query} />
+              </span>
             </span>
             <span class="row wrap">
-              {withKinds && <span class="muted">{t.kinds[record.kind]}</span>}
-              {record.replyCount !== undefined && <span class="muted">{t.replies(record.replyCount)}</span>}
+              {record.tags?.slice(0, LISTED_TAGS).map((tag) => (
+                <span class="muted truncate record-tag">#{tag}</span>
+              ))}
+              {record.replyCount !== undefined && <span class="muted reply-count">{t.replies(record.replyCount)}</span>}
               <Labels locale={locale} record={record} />
               <Time locale={locale} at={record.updatedAt} />
             </span>
@@ -136,18 +168,25 @@ export function Sources({ place, sources }: Placed & { sources: CheckedSource[] 
       {sources.map((source) =>
         source.kind === "link" ? (
           <li>
-            <a class="url" href={source.url} target="_blank" rel="noopener noreferrer">
+            <Icon svg={Link} />
+            <a href={source.url} target="_blank" rel="noopener noreferrer">
               {source.url}
             </a>
           </li>
         ) : (
           <li>
-            <a class="url" href={recordLink(place.projectId, source, source.stale ? source.revision : undefined)}>
-              {t.kinds[source.kind]}: {source.title}
-            </a>
-            <span class="muted">{t.revision(source.revision)}</span>
-            {source.stale && <Badge tone="warn">{t.stale(source.currentRevision)}</Badge>}
-            {source.inactive && <Badge tone="warn">{t.inactive}</Badge>}
+            <Icon svg={KIND_ICONS[source.kind]} />
+            <span class="row wrap">
+              <a href={recordLink(place.projectId, source, source.stale ? source.revision : undefined)}>
+                {source.title}
+                <span class="muted">
+                  {" · "}
+                  {t.cited(t.kinds[source.kind], source.revision)}
+                </span>
+              </a>
+              {source.stale && <Badge tone="warn">{t.stale(source.currentRevision)}</Badge>}
+              {source.inactive && <Badge tone="warn">{t.inactive}</Badge>}
+            </span>
           </li>
         ),
       )}

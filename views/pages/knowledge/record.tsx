@@ -1,125 +1,17 @@
 import type { Child } from "hono/jsx";
-import { Archive, ArchiveRestore, Brain, Check, ListPlus, Pencil, Replace } from "lucide-static";
+import { BadgeCheck } from "lucide-static";
 import type { OutputOf } from "../../../src/core/operation.ts";
 import type * as knowledge from "../../../src/features/knowledge/index.ts";
-import { Action } from "../../components/actions.tsx";
-import { Callout, type Html, Time } from "../../components/basics.tsx";
+import { Callout, type Html, Icon, Time } from "../../components/basics.tsx";
 import { Markdown } from "../../components/markdown.tsx";
 import { knowledgeTexts } from "../../i18n/knowledge.ts";
-import { Composer, EditComposer, RecordFields, ReplacementField } from "./forms.tsx";
-import { Labels, nameOf, Pager, type Placed, recordLink, Sources } from "./parts.tsx";
+import { Byline, knowledgeLink, Labels, nameOf, Pager, type Placed, recordLink, Sources } from "./parts.tsx";
 
-interface RecordProps extends Placed {
+export interface RecordProps extends Placed {
   record: knowledge.RecordDetail;
 }
 
 type History = OutputOf<typeof knowledge.getHistory>;
-
-/** The same click on the same revision is the same request, so its retry key needs no storing. */
-function editOf({ projectId, id, revision }: knowledge.RecordDetail): {
-  projectId: string;
-  expectedRevision: number;
-  idempotencyKey: string;
-} {
-  return { projectId, expectedRevision: revision, idempotencyKey: `dashboard:${id}@${revision}` };
-}
-
-function ArchiveAction({ place, record }: RecordProps): Html {
-  const t = place.locale.texts(knowledgeTexts);
-  const isArchived = record.state === "archived";
-  const [icon, label, done] = isArchived
-    ? [ArchiveRestore, t.restore, t.actions.restored]
-    : [Archive, t.archive, t.actions.archived];
-  return record.kind === "thread" ? (
-    <Action<typeof knowledge.updateThread>
-      operation="knowledge_update_thread"
-      input={{ ...editOf(record), threadId: record.id, state: isArchived ? "active" : "archived" }}
-      icon={icon}
-      done={done}
-    >
-      {label}
-    </Action>
-  ) : (
-    <Action<typeof knowledge.archiveMemory | typeof knowledge.restoreMemory>
-      operation={isArchived ? "knowledge_restore_memory" : "knowledge_archive_memory"}
-      input={{ ...editOf(record), memoryId: record.id }}
-      icon={icon}
-      done={done}
-    >
-      {label}
-    </Action>
-  );
-}
-
-/** What the reader may do with a record. `replacements` are the memories that could supersede it. */
-export function RecordActions({
-  place,
-  record,
-  replacements = [],
-}: RecordProps & { replacements?: knowledge.RecordSummary[] }): Html {
-  const { locale, permissions } = place;
-  const t = locale.texts(knowledgeTexts);
-  const { id, kind, state, revision, title, body } = record;
-  const mayWrite = permissions.includes("knowledge:write") && state !== "superseded";
-  const isActiveMemory = kind === "memory" && state === "active";
-  return (
-    <div class="toolbar composers">
-      {isActiveMemory && !record.approval && permissions.includes("knowledge:approve") && (
-        <Action<typeof knowledge.approveMemory>
-          operation="knowledge_approve_memory"
-          input={{ ...editOf(record), memoryId: id }}
-          icon={Check}
-          look="primary"
-          done={t.actions.approved}
-        >
-          {t.approve}
-        </Action>
-      )}
-      {mayWrite && (kind === "task" || kind === "thread" || isActiveMemory) && (
-        <EditComposer place={place} record={record} icon={Pencil} />
-      )}
-      {mayWrite && kind === "thread" && (
-        <Composer
-          place={place}
-          label={t.makeTask}
-          icon={ListPlus}
-          operation="task_from_thread"
-          subject={record}
-          submit={t.create}
-        >
-          <RecordFields locale={locale} kind="task" values={{ title, body }} />
-        </Composer>
-      )}
-      {mayWrite && kind !== "memory" && (
-        <Composer
-          place={place}
-          label={t.remember}
-          icon={Brain}
-          operation="create_memory"
-          subject={record}
-          submit={t.create}
-        >
-          <RecordFields locale={locale} kind="memory" values={{ title, sources: [{ kind, id, revision }] }} />
-        </Composer>
-      )}
-      {mayWrite && isActiveMemory && replacements.length > 0 && (
-        <Composer
-          place={place}
-          label={t.supersede}
-          icon={Replace}
-          operation="supersede_memory"
-          subject={record}
-          expectedRevision={revision}
-          submit={t.supersede}
-          confirm={t.supersedeConfirm}
-        >
-          <ReplacementField locale={locale} candidates={replacements} />
-        </Composer>
-      )}
-      {mayWrite && (kind === "thread" || kind === "memory") && <ArchiveAction place={place} record={record} />}
-    </div>
-  );
-}
 
 function Notices({ place, record }: RecordProps): Html {
   const t = place.locale.texts(knowledgeTexts);
@@ -151,15 +43,15 @@ function HistoryList({ place, record, history }: RecordProps & { history: Histor
   const t = locale.texts(knowledgeTexts);
   const fields: Record<string, string | undefined> = t.fields;
   return (
-    <section class="history">
+    <section class="record-history">
       <h2>{t.history}</h2>
       <ol>
         {history.items.map(({ revision, action, changed, by, at }) => (
-          <li>
+          <li class={action === "approved" ? "good" : "neutral"}>
             <a class="name" href={recordLink(record.projectId, record, revision)}>
               {t.revision(revision)} · {t.actions[action]}
             </a>
-            {action === "updated" && <span>{changed.flatMap((name) => fields[name] ?? []).join(", ")}</span>}
+            {action === "updated" && <span>{t.changed(changed.flatMap((name) => fields[name] ?? []))}</span>}
             <span class="muted">
               {nameOf(locale, by)}, <Time locale={locale} at={at} />
             </span>
@@ -171,6 +63,44 @@ function HistoryList({ place, record, history }: RecordProps & { history: Histor
   );
 }
 
+function Facts({ place, record }: RecordProps): Html {
+  const t = place.locale.texts(knowledgeTexts);
+  const { projectId, id, kind, revision, threadId, legacyId, tags = [] } = record;
+  const facts: [string, Child][] = [
+    [t.reference, <code>{`${kind}:${id}@${revision}`}</code>],
+    [t.fields.legacyId, legacyId],
+    [
+      t.fields.tags,
+      tags.length > 0 &&
+        tags.map((tag) => (
+          <a class="url" href={knowledgeLink(projectId, "search", { tags: tag })}>
+            #{tag}
+          </a>
+        )),
+    ],
+    [
+      t.kinds.thread,
+      threadId && (
+        <a class="url" href={recordLink(projectId, { kind: "thread", id: threadId })}>
+          {t.showThread}
+        </a>
+      ),
+    ],
+  ];
+  return (
+    <dl class="record-facts">
+      {facts
+        .filter(([, value]) => value)
+        .map(([name, value]) => (
+          <div>
+            <dt>{name}</dt>
+            <dd>{value}</dd>
+          </div>
+        ))}
+    </dl>
+  );
+}
+
 export function RecordPage({
   place,
   record,
@@ -179,7 +109,7 @@ export function RecordPage({
 }: RecordProps & { history: History; children?: Child }): Html {
   const { locale } = place;
   const t = locale.texts(knowledgeTexts);
-  const { projectId, id, kind, revision, threadId, legacyId, approval, sources } = record;
+  const { approval, sources } = record;
   return (
     <div class="record-page">
       <div class="stack">
@@ -189,20 +119,7 @@ export function RecordPage({
             <h2>{record.title}</h2>
             <div class="meta">
               <Labels locale={locale} record={record} />
-              <span>
-                {nameOf(locale, record.createdBy)}, <Time locale={locale} at={record.createdAt} />
-              </span>
-              <code>{`${kind}:${id}@${revision}`}</code>
-              {legacyId && (
-                <span>
-                  {t.fields.legacyId}: {legacyId}
-                </span>
-              )}
-              {threadId && (
-                <a class="url" href={recordLink(projectId, { kind: "thread", id: threadId })}>
-                  {t.showThread}
-                </a>
-              )}
+              <Byline locale={locale} by={record.createdBy} at={record.createdAt} />
             </div>
           </header>
           <Markdown text={record.body} />
@@ -210,13 +127,21 @@ export function RecordPage({
             <footer>
               <h3>{t.fields.sources}</h3>
               <Sources place={place} sources={sources} />
-              {approval && <p class="good toned">{t.approvedBy(nameOf(locale, approval.by), approval.revision)}</p>}
             </footer>
+          )}
+          {approval && (
+            <p class="row good toned">
+              <Icon svg={BadgeCheck} />
+              {t.approvedBy(nameOf(locale, approval.by), approval.revision)}
+            </p>
           )}
         </article>
         {children}
       </div>
-      <HistoryList place={place} record={record} history={history} />
+      <div class="stack">
+        <Facts place={place} record={record} />
+        <HistoryList place={place} record={record} history={history} />
+      </div>
     </div>
   );
 }

@@ -1,11 +1,11 @@
 import { Download } from "lucide-static";
 import type { OutputOf } from "../../../src/core/operation.ts";
 import type { ContextEntry, getThread, RecordSummary, TaskContext } from "../../../src/features/knowledge/index.ts";
-import { Badge, type Html, Icon, Section, Time } from "../../components/basics.tsx";
+import { Badge, type Html, Icon, Section, type Tone } from "../../components/basics.tsx";
 import { Markdown } from "../../components/markdown.tsx";
 import { knowledgeTexts } from "../../i18n/knowledge.ts";
 import { BodyField, WriteForm } from "./forms.tsx";
-import { nameOf, Pager, type Placed, RecordList, recordLink, Sources } from "./parts.tsx";
+import { Byline, Pager, type Placed, RecordList, recordLink, Sources } from "./parts.tsx";
 
 export function Discussion({
   place,
@@ -18,11 +18,8 @@ export function Discussion({
     <>
       {thread.replies.map((reply) => (
         <article class="card section" id={`record-${reply.id}`}>
-          <a class="row" href={recordLink(projectId, reply)}>
-            <span class="name truncate">{nameOf(locale, reply.createdBy)}</span>
-            <span class="muted">
-              <Time locale={locale} at={reply.createdAt} />
-            </span>
+          <a href={recordLink(projectId, reply)}>
+            <Byline locale={locale} by={reply.createdBy} at={reply.createdAt} />
           </a>
           <Markdown text={reply.body} />
         </article>
@@ -30,7 +27,7 @@ export function Discussion({
       <Pager place={place} nextOffset={thread.nextOffset} />
       {permissions.includes("knowledge:write") && thread.state === "active" && (
         <WriteForm place={place} operation="create_reply" subject={thread} submit={t.reply}>
-          <BodyField label={t.yourReply} required />
+          <BodyField label={t.yourReply} rows={3} required />
         </WriteForm>
       )}
       {tasks.length > 0 && (
@@ -48,19 +45,29 @@ function Entry({ place, entry }: Placed & { entry: ContextEntry }): Html {
   return (
     <div class="context-entry">
       <div class="row wrap">
-        <a class="name" href={recordLink(place.projectId, { kind: "memory", id: entry.id })}>
-          {entry.title}
-        </a>
+        <span class="name">{entry.title}</span>
         {entry.linked && <Badge tone="accent">{t.linked}</Badge>}
+        <span class="muted excerpt-label">
+          {t.excerpt}
+          {" · "}
+          <a class="url" href={recordLink(place.projectId, { kind: "memory", id: entry.id })}>
+            {t.fullRecord}
+            <span class="visually-hidden">: {entry.title}</span>
+          </a>
+        </span>
       </div>
-      <p class="excerpt">
-        <span class="muted">{t.excerpt}: </span>
-        {entry.excerpt}
-      </p>
+      <Markdown text={entry.excerpt} />
       <Sources place={place} sources={entry.sources} />
     </div>
   );
 }
+
+const SECTION_TONES = {
+  approvedDecisions: "good",
+  openQuestions: "accent",
+  proposals: "warn",
+  approvedNotes: "good",
+} satisfies Record<string, Tone>;
 
 export function NextSession({ place, context }: Placed & { context: TaskContext }): Html {
   const t = place.locale.texts(knowledgeTexts);
@@ -69,12 +76,12 @@ export function NextSession({ place, context }: Placed & { context: TaskContext 
   return (
     <Section id="next-session" title={t.context} body={names.length > 0 ? t.contextBody : t.contextEmpty}>
       {names.map((name) => (
-        <>
+        <div class={`context-group ${SECTION_TONES[name]}`}>
           <h3>{t.sections[name]}</h3>
           {context[name].map((entry) => (
             <Entry place={place} entry={entry} />
           ))}
-        </>
+        </div>
       ))}
       <Pager place={place} nextOffset={context.nextOffset} />
       {place.permissions.includes("knowledge:export") && (

@@ -1,0 +1,113 @@
+import { Archive, ArchiveRestore, Brain, Check, ListPlus, Pencil, Replace } from "lucide-static";
+import type * as knowledge from "../../../src/features/knowledge/index.ts";
+import { Action } from "../../components/actions.tsx";
+import type { Html } from "../../components/basics.tsx";
+import { knowledgeTexts } from "../../i18n/knowledge.ts";
+import { Composer, EditComposer, RecordFields, ReplacementField } from "./forms.tsx";
+import type { RecordProps } from "./record.tsx";
+
+/** The same click on the same revision is the same request, so its retry key needs no storing. */
+function editOf({ projectId, id, revision }: knowledge.RecordDetail): {
+  projectId: string;
+  expectedRevision: number;
+  idempotencyKey: string;
+} {
+  return { projectId, expectedRevision: revision, idempotencyKey: `dashboard:${id}@${revision}` };
+}
+
+function ArchiveAction({ place, record }: RecordProps): Html {
+  const t = place.locale.texts(knowledgeTexts);
+  const isArchived = record.state === "archived";
+  const [icon, label, done] = isArchived
+    ? [ArchiveRestore, t.restore, t.actions.restored]
+    : [Archive, t.archive, t.actions.archived];
+  return record.kind === "thread" ? (
+    <Action<typeof knowledge.updateThread>
+      operation="knowledge_update_thread"
+      input={{ ...editOf(record), threadId: record.id, state: isArchived ? "active" : "archived" }}
+      icon={icon}
+      done={done}
+    >
+      {label}
+    </Action>
+  ) : (
+    <Action<typeof knowledge.archiveMemory | typeof knowledge.restoreMemory>
+      operation={isArchived ? "knowledge_restore_memory" : "knowledge_archive_memory"}
+      input={{ ...editOf(record), memoryId: record.id }}
+      icon={icon}
+      done={done}
+    >
+      {label}
+    </Action>
+  );
+}
+
+/** What the reader may do with a record. `replacements` are the memories that could supersede it. */
+export function RecordActions({
+  place,
+  record,
+  replacements = [],
+}: RecordProps & { replacements?: knowledge.RecordSummary[] }): Html {
+  const { locale, permissions } = place;
+  const t = locale.texts(knowledgeTexts);
+  const { id, kind, state, revision, title, body } = record;
+  const mayWrite = permissions.includes("knowledge:write") && state !== "superseded";
+  const isActiveMemory = kind === "memory" && state === "active";
+  return (
+    <div class="toolbar composers">
+      {isActiveMemory && !record.approval && permissions.includes("knowledge:approve") && (
+        <Action<typeof knowledge.approveMemory>
+          operation="knowledge_approve_memory"
+          input={{ ...editOf(record), memoryId: id }}
+          icon={Check}
+          look="primary"
+          done={t.actions.approved}
+        >
+          {t.approve}
+        </Action>
+      )}
+      {mayWrite && (kind === "task" || kind === "thread" || isActiveMemory) && (
+        <EditComposer place={place} record={record} icon={Pencil} />
+      )}
+      {mayWrite && kind === "thread" && (
+        <Composer
+          place={place}
+          label={t.makeTask}
+          icon={ListPlus}
+          operation="task_from_thread"
+          subject={record}
+          submit={t.create}
+        >
+          <RecordFields place={place} kind="task" values={{ title, body }} />
+        </Composer>
+      )}
+      {mayWrite && kind !== "memory" && (
+        <Composer
+          place={place}
+          label={t.remember}
+          icon={Brain}
+          operation="create_memory"
+          subject={record}
+          submit={t.create}
+        >
+          <RecordFields place={place} kind="memory" values={{ title, sources: [{ kind, id, revision }] }} />
+        </Composer>
+      )}
+      {mayWrite && isActiveMemory && replacements.length > 0 && (
+        <Composer
+          place={place}
+          label={t.supersede}
+          icon={Replace}
+          operation="supersede_memory"
+          subject={record}
+          expectedRevision={revision}
+          submit={t.supersede}
+          confirm={t.supersedeConfirm}
+        >
+          <ReplacementField locale={locale} candidates={replacements} />
+        </Composer>
+      )}
+      {mayWrite && (kind === "thread" || kind === "memory") && <ArchiveAction place={place} record={record} />}
+    </div>
+  );
+}
