@@ -1,2 +1,2 @@
-export { rotateMcpToken } from "./mcp-token.ts";
+export { getMcpAccess, rotateMcpToken } from "./mcp-token.ts";
 export { listAudit, ping, waitForStatusChange } from "./operations.ts";

@@ -1,7 +1,17 @@
 import { z } from "zod";
 import { defineOperation } from "../../core/operation.ts";
 import { writeAtomically } from "../../system/files.ts";
-import { mcpTokenFile, randomSecret } from "../../system/secrets.ts";
+import { lastingSecret, mcpTokenFile, randomSecret } from "../../system/secrets.ts";
+
+export const getMcpAccess = defineOperation({
+  name: "get_mcp_access",
+  summary: "Give the address and the shared token of MCP over HTTP.",
+  input: z.strictObject({}),
+  output: z.object({ url: z.string(), token: z.string() }),
+  permission: "person",
+  effect: "read",
+  handler: (_, { app }) => ({ url: app.exposure?.mcpUrl ?? "", token: lastingSecret(mcpTokenFile(app.paths)) }),
+});
 
 export const rotateMcpToken = defineOperation({
   name: "rotate_mcp_token",

@@ -44,7 +44,8 @@ async function divergence(repository: string, worktree: Worktree): Promise<Brief
 }
 
 /** Counts from the commit at which the note was saved. Where that is unknown or gone, it goes by the note's time. */
-async function commitsSince(repository: string, note: Note, head: string): Promise<number> {
+export async function commitsSince(repository: string, note: Note, head: string | null): Promise<number> {
+  if (!head) return 0;
   const count = (...range: string[]): Promise<string | undefined> =>
     tryGit(repository, ["rev-list", "--count", head, ...range, "--"]);
   const savedAt = versionOf(repository, note)?.head;
@@ -68,7 +69,7 @@ export async function brief(repository: string, worktree: Worktree): Promise<Bri
   const [diverged, commits, commitsBehind] = await Promise.all([
     divergence(repository, worktree),
     head ? recentCommits(repository, head) : [],
-    note && (head ? commitsSince(repository, note, head) : 0),
+    note && commitsSince(repository, note, head),
   ]);
   return {
     worktree: path,

@@ -1,9 +1,9 @@
 import type { Feature } from "../../core/feature.ts";
 import { factsProviders } from "../projects/index.ts";
 import { firstLines } from "./first-lines.ts";
-import { getBranchContext, promoteBranchContext, saveBranchContext } from "./operations.ts";
+import { getBranchContext, getBranchNote, promoteBranchContext, saveBranchContext } from "./operations.ts";
 
 export const contextFeature: Feature = {
-  operations: [getBranchContext, saveBranchContext, promoteBranchContext],
+  operations: [getBranchContext, getBranchNote, saveBranchContext, promoteBranchContext],
   contributions: [factsProviders.provide(firstLines)],
 };

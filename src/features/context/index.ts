@@ -2,4 +2,4 @@ export { readNote } from "../../system/notes/read.ts";
 export { saveNote } from "../../system/notes/save.ts";
 export type { Note } from "../../system/notes/store.ts";
 export type { Briefing } from "./briefing.ts";
-export { getBranchContext, promoteBranchContext, saveBranchContext } from "./operations.ts";
+export { getBranchContext, getBranchNote, promoteBranchContext, saveBranchContext } from "./operations.ts";

@@ -7,7 +7,7 @@ import { MAX_NOTE_CHARACTERS, saveNote } from "../../system/notes/save.ts";
 import { noBranchHere, placeOf } from "../../system/notes/status.ts";
 import { proposeBranchNote } from "../knowledge/index.ts";
 import { resolveScope, type Scope, targetFields, worktreeIn } from "../projects/index.ts";
-import { brief, briefing } from "./briefing.ts";
+import { brief, briefing, commitsSince } from "./briefing.ts";
 import { surroundings, surroundingsOf } from "./surroundings.ts";
 
 export const getBranchContext = defineOperation({
@@ -33,6 +33,29 @@ export const getBranchContext = defineOperation({
   async withoutController({ worktreePath }, directory) {
     const place = await placeOf(directory);
     return brief(place.repository, worktreeIn(place, worktreePath));
+  },
+});
+
+export const getBranchNote = defineOperation({
+  name: "get_branch_note",
+  summary: "Read only the note of a worktree's branch, and how many commits it is behind.",
+  input: z.strictObject(targetFields),
+  output: z.object({
+    note: z
+      .object({ branch: z.string(), content: z.string(), updatedAt: z.string(), commitsBehind: z.int() })
+      .nullable(),
+    maxLength: z.int(),
+  }),
+  permission: "agent",
+  effect: "read",
+  async handler(input, { app, caller }) {
+    const scope = await resolveScope(app, input, caller);
+    const { branch, head } = worktreeIn(scope, input.worktreePath);
+    const note = branch && (await readNote(scope.repository, branch));
+    return {
+      note: note ? { ...note, commitsBehind: await commitsSince(scope.repository, note, head) } : null,
+      maxLength: MAX_NOTE_CHARACTERS,
+    };
   },
 });
 
