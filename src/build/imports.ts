@@ -23,7 +23,7 @@ const ALLOWED: Record<string, string[]> = {
   http: SHARED,
   mcp: [...SHARED, "http", "client"],
   dashboard: [...SHARED, "http", "views"],
-  controller: [...SHARED, "http", "mcp", "dashboard"],
+  controller: [...SHARED, "service", "http", "mcp", "dashboard"],
   cli: [...SHARED, "client", "service", "controller", "mcp", "skills"],
 };
 

@@ -3,7 +3,6 @@ import { type Caller, PERSON } from "../core/caller.ts";
 import { forbidden } from "../core/errors.ts";
 import type { InputOf, Operation, OutputOf } from "../core/operation.ts";
 import { agentMarker } from "../system/environment.ts";
-import { resolvePaths } from "../system/paths.ts";
 import { showProgress } from "./output.ts";
 
 /** Calls an operation, starting the controller if need be. Import `O` as a type, so that none of its code loads. */
@@ -23,7 +22,7 @@ export async function callOrRunHere<O extends Operation>(
 ): Promise<OutputOf<O>> {
   if (await Connection.find()) return call<O>(name, input, options);
   const { dispatchHere, lockOrFindController } = await import("../controller/open.ts");
-  const paths = resolvePaths();
+  const paths = await (await import("../service/installed.ts")).pathsInUse();
   if (await lockOrFindController(paths)) return call<O>(name, input, options);
   const identity = runsAsAgent()
     ? ({ role: "agent", id: "mcp", name: "an agent's command", shared: true } as const)

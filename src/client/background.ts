@@ -1,19 +1,17 @@
 import { spawn } from "node:child_process";
 import { closeSync, fstatSync, mkdirSync, openSync, renameSync, statSync } from "node:fs";
-import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { AppError, type ErrorBody, failed } from "../core/errors.ts";
+import { installedService, serviceManager } from "../service/installed.ts";
+import { startService } from "../service/lifecycle.ts";
+import { succeeds } from "../service/manager.ts";
 import { type ControllerRecord, findController } from "../system/controller-record.ts";
 import { isAgentVariable, withoutVariables } from "../system/environment.ts";
-import type { Paths } from "../system/paths.ts";
+import { controllerLogFile, type Paths } from "../system/paths.ts";
 import { selfCommand } from "../system/runtime.ts";
 
 const START_WAIT_MS = 45_000;
 const MAX_LOG_BYTES = 1024 * 1024;
-
-export function controllerLogFile(paths: Paths): string {
-  return join(paths.state, "controller.log");
-}
 
 function openLog(paths: Paths): number {
   const file = controllerLogFile(paths);
@@ -27,13 +25,21 @@ function openLog(paths: Paths): number {
   return openSync(file, "a", 0o600);
 }
 
-/** Starts a controller and waits for one to answer. If several commands do so at once, the lock lets one win. */
+/** Starts a controller, through the service if one is installed, and waits for it to answer. */
 export async function startInBackground(paths: Paths): Promise<ControllerRecord> {
+  const service = installedService();
+  if (service && (await succeeds(serviceManager().assertAvailable()))) return startService();
+  // Where the manager is out of reach, as under `su`, the service's data and ports are still the ones that are meant.
+  return startDetached(paths, service?.options ?? []);
+}
+
+/** If several commands do this at once, the lock lets one win. */
+async function startDetached(paths: Paths, options: string[]): Promise<ControllerRecord> {
   const [program, ...args] = selfCommand();
   const isCallersOwn = (name: string): boolean =>
     isAgentVariable(name) || /^WORKTREE_SWITCHER_(MARK|.*TOKEN)$/.test(name);
   const log = openLog(paths);
-  const child = spawn(program, [...args, "start", "--background", "--json"], {
+  const child = spawn(program, [...args, "start", "--background", "--json", ...options], {
     env: withoutVariables(isCallersOwn),
     detached: true,
     stdio: ["ignore", "pipe", log],

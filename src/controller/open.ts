@@ -5,13 +5,15 @@ import type { Caller } from "../core/caller.ts";
 import { Dispatcher } from "../core/dispatch.ts";
 import { conflict } from "../core/errors.ts";
 import { FEATURES } from "../features/index.ts";
+import { type Restored, restoreBackup } from "../features/maintenance/index.ts";
 import { type ControllerRecord, findController } from "../system/controller-record.ts";
 import { openDatabase } from "../system/database.ts";
 import { makePrivateFolder } from "../system/files.ts";
-import type { Paths } from "../system/paths.ts";
+import { DATABASE_FILE, type Paths } from "../system/paths.ts";
 import { trySingletonLock } from "../system/singleton-lock.ts";
 
 const LOCK_WAIT_MS = 30_000;
+const MIGRATIONS = FEATURES.flatMap((feature) => feature.migrations ?? []);
 
 /** Takes the singleton lock for the rest of this process, or returns the controller that has it. */
 export async function lockOrFindController(paths: Paths): Promise<ControllerRecord | undefined> {
@@ -31,16 +33,11 @@ export async function lockOrFindController(paths: Paths): Promise<ControllerReco
   return undefined;
 }
 
-export function databaseFile(paths: Paths): string {
-  return join(paths.data, "store.db");
-}
-
 /** Opens the database and loads every feature's state. The caller holds the singleton lock. */
 export async function openApp(paths: Paths): Promise<App> {
   makePrivateFolder(paths.data);
   makePrivateFolder(paths.state);
-  const migrations = FEATURES.flatMap((feature) => feature.migrations ?? []);
-  const app = new App(paths, await openDatabase(databaseFile(paths), migrations), FEATURES);
+  const app = new App(paths, await openDatabase(join(paths.data, DATABASE_FILE), MIGRATIONS), FEATURES);
   for (const feature of FEATURES) await feature.open?.(app);
   return app;
 }
@@ -48,4 +45,12 @@ export async function openApp(paths: Paths): Promise<App> {
 /** Runs one operation in this process, for a short command that holds the lock. */
 export async function dispatchHere(paths: Paths, name: string, input: unknown, caller: Caller): Promise<unknown> {
   return (await (await openApp(paths)).use(Dispatcher).dispatch(name, input, caller)).body;
+}
+
+/** A restore is no operation, because it has to work on a database that cannot be opened. */
+export async function restoreHere(paths: Paths, file: string): Promise<Restored> {
+  const controller = await lockOrFindController(paths);
+  if (!controller) return restoreBackup(paths, file, MIGRATIONS);
+  const message = `The controller (pid ${controller.pid}) is using the data.`;
+  throw conflict("controller_running", message, "Run `wts stop`, then this command again.");
 }

@@ -1,18 +1,9 @@
+import { isIP } from "node:net";
 import { homedir, hostname, networkInterfaces } from "node:os";
 import { invalid } from "../core/errors.ts";
+import type { StartOptions } from "../service/definition.ts";
 import type { ControllerRecord } from "../system/controller-record.ts";
 import { isDirectory, realPath } from "../system/files.ts";
-
-/** What `start` takes. */
-export interface StartOptions {
-  host?: string;
-  port?: number;
-  mcpPort?: number;
-  publicUrl?: string;
-  dataDir?: string;
-  stateDir?: string;
-  browseRoot?: string;
-}
 
 export interface ControllerOptions {
   host: string;
@@ -24,12 +15,14 @@ export interface ControllerOptions {
 
 export type ControllerMode = ControllerRecord["mode"];
 
+const WILDCARDS = ["0.0.0.0", "::"];
+
 export function isLoopback(host: string): boolean {
-  return host === "localhost" || host === "::1" || /^127(\.\d+){3}$/.test(host);
+  return host === "localhost" || /^\[?::1\]?$/.test(host) || /^127(\.\d+){3}$/.test(host);
 }
 
-function portFrom(variable: string, fallback: number): number {
-  const text = process.env[variable];
+function portFrom(environment: NodeJS.ProcessEnv, variable: string, fallback: number): number {
+  const text = environment[variable];
   if (!text) return fallback;
   if (/^\d{1,5}$/.test(text) && Number(text) <= 65535) return Number(text);
   throw invalid(
@@ -46,24 +39,36 @@ function originOf(publicUrl: string): string {
   throw invalid("invalid_public_url", `--public-url cannot be ${publicUrl}.`, hint);
 }
 
-export function resolveOptions(options: StartOptions): ControllerOptions {
+export function resolveOptions(options: StartOptions, environment: NodeJS.ProcessEnv = process.env): ControllerOptions {
+  if (options.host !== undefined && !isIP(options.host) && !/^[a-z\d][a-z\d.-]*$/i.test(options.host)) {
+    const hint = "Give an address or a name of this machine with no port, such as 0.0.0.0.";
+    throw invalid("invalid_host", `--host cannot be "${options.host}".`, hint);
+  }
   const root = options.browseRoot ?? homedir();
   if (options.browseRoot && !isDirectory(root)) {
     throw invalid("folder_missing", `--browse-root ${root} is not a folder.`, "Check the path.");
   }
   return {
     host: options.host === "localhost" ? "127.0.0.1" : (options.host ?? "127.0.0.1"),
-    port: options.port ?? portFrom("WORKTREE_SWITCHER_PORT", 47831),
-    mcpPort: options.mcpPort ?? portFrom("WORKTREE_SWITCHER_MCP_PORT", 47832),
-    publicOrigin: options.publicUrl ? originOf(options.publicUrl) : undefined,
+    port: options.port ?? portFrom(environment, "WORKTREE_SWITCHER_PORT", 47831),
+    mcpPort: options.mcpPort ?? portFrom(environment, "WORKTREE_SWITCHER_MCP_PORT", 47832),
+    publicOrigin: options.publicUrl === undefined ? undefined : originOf(options.publicUrl),
     browseRoot: realPath(root) ?? root,
   };
+}
+
+/** Where another device finds a listener on every address: at this machine's first address on a network. */
+export function networkOrigin(host: string, port: number): string | undefined {
+  if (!WILDCARDS.includes(host)) return undefined;
+  const addresses = Object.values(networkInterfaces()).flatMap((list) => list ?? []);
+  const outer = addresses.find(({ internal, family }) => !internal && family === "IPv4");
+  return outer && new URL(`http://${outer.address}:${port}`).origin;
 }
 
 /** The origins under which a listener on `host` is rightly reached. This machine uses the first. */
 export function originsOf(host: string, port: number): [string, ...string[]] {
   const origin = (name: string): string => new URL(`http://${name.includes(":") ? `[${name}]` : name}:${port}`).origin;
-  if (host !== "0.0.0.0" && host !== "::") return [origin(host), ...(isLoopback(host) ? [origin("localhost")] : [])];
+  if (!WILDCARDS.includes(host)) return [origin(host), ...(isLoopback(host) ? [origin("localhost")] : [])];
   const addresses = Object.values(networkInterfaces()).flatMap((list) => list?.map(({ address }) => address) ?? []);
   return [origin("127.0.0.1"), ...["localhost", hostname(), `${hostname()}.local`, ...addresses].map(origin)];
 }

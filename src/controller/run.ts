@@ -7,13 +7,14 @@ import { Authentication } from "../http/authentication.ts";
 import { failureResponse } from "../http/failure.ts";
 import { HttpListener } from "../http/listener.ts";
 import { mcpRoutes } from "../mcp/http.ts";
+import type { StartOptions } from "../service/definition.ts";
 import { type ControllerRecord, writeControllerRecord } from "../system/controller-record.ts";
 import { report } from "../system/diagnostics.ts";
 import { resolvePaths } from "../system/paths.ts";
 import { identify, type ProcessIdentity } from "../system/processes/identity.ts";
 import { VERSION } from "../system/version.ts";
 import { lockOrFindController, openApp } from "./open.ts";
-import { type ControllerMode, isLoopback, originsOf, resolveOptions, type StartOptions } from "./options.ts";
+import { type ControllerMode, isLoopback, networkOrigin, originsOf, resolveOptions } from "./options.ts";
 
 /** Starts the controller and resolves once it answers. From then on, a signal is what ends the process. */
 export async function startController(start: StartOptions, mode: ControllerMode): Promise<ControllerRecord> {
@@ -52,7 +53,7 @@ export async function startController(start: StartOptions, mode: ControllerMode)
     version: VERSION,
     url,
     mcpUrl,
-    publicUrl: publicOrigin ?? url,
+    publicUrl: publicOrigin ?? networkOrigin(host, dashboard.port) ?? url,
     pairingToken: app.use(Authentication).pairingToken,
     dataDir: paths.data,
     stateDir: paths.state,

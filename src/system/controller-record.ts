@@ -1,6 +1,10 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { failed } from "../core/errors.ts";
 import { readTextFile, writeAtomically } from "./files.ts";
 import type { Paths } from "./paths.ts";
-import { isAlive, type ProcessIdentity } from "./processes/identity.ts";
+import { isAlive, type ProcessIdentity, signalIdentified } from "./processes/identity.ts";
+
+const STOP_WAIT_MS = 60_000;
 
 /** How commands reach the running controller. Every version reads it, so fields are only ever added. */
 export interface ControllerRecord extends ProcessIdentity {
@@ -28,6 +32,24 @@ export async function findController(paths: Paths): Promise<ControllerRecord | u
     return undefined;
   }
   return (await isAlive(record)) ? record : undefined;
+}
+
+/** Ends the running controller, of any version, and waits for it. Returns its pid, or null if there was none. */
+export async function stopController(paths: Paths): Promise<number | null> {
+  const controller = await findController(paths);
+  if (!controller) return null;
+  signalIdentified(controller.pid, "SIGTERM");
+  for (const deadline = performance.now() + STOP_WAIT_MS; await isAlive(controller); await delay(10)) {
+    if (performance.now() < deadline) continue;
+    const hint = `End it with \`kill -9 ${controller.pid}\`. The next start clears up after it.`;
+    throw failed("controller_stuck", `The controller did not stop in ${STOP_WAIT_MS / 1000} s.`, hint);
+  }
+  return controller.pid;
+}
+
+/** The dashboard's port and MCP's. */
+export function ownPorts(record: ControllerRecord | undefined): number[] {
+  return record ? [record.url, record.mcpUrl].map((url) => Number(new URL(url).port || 80)) : [];
 }
 
 /** The secret is in the fragment, which browsers never send. */

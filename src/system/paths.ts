@@ -11,6 +11,7 @@ export interface Paths {
 }
 
 /** In the data folder. */
+export const DATABASE_FILE = "store.db";
 export const MCP_TOKEN_FILE = "mcp-token";
 
 export function resolvePaths(overrides: { dataDir?: string; stateDir?: string } = {}): Paths {
@@ -24,6 +25,10 @@ export function resolvePaths(overrides: { dataDir?: string; stateDir?: string } 
     configFile: join(folder("config", "XDG_CONFIG_HOME", ".config"), "config.toml"),
     controllerRecord: join(state, "controller.json"),
   };
+}
+
+export function controllerLogFile(paths: Paths): string {
+  return join(paths.state, "controller.log");
 }
 
 /** Whether `path` is `folder` or below it. Neither is resolved: pass real paths. */

@@ -1,7 +1,8 @@
 import { randomInt } from "node:crypto";
 import { request as httpRequest } from "node:http";
 import { request as httpsRequest } from "node:https";
-import { findFreePort } from "../../src/system/ports.ts";
+import { createServer } from "node:net";
+import { findFreePort, listen } from "../../src/system/ports.ts";
 
 const given = new Set();
 
@@ -34,4 +35,13 @@ export function request(url, { method = "GET", headers = {}, body, address = "12
 
 export async function textAt(url, options) {
   return (await request(url, options)).text;
+}
+
+/** Listens on a free port until the sandbox closes, and returns the port. */
+export async function holdPort(box) {
+  const port = await freePort();
+  const holder = createServer();
+  await listen(holder, port, "127.0.0.1");
+  box.defer(() => holder.close());
+  return port;
 }

@@ -5,7 +5,15 @@ import { compile, ROOT } from "../../src/build/compile.ts";
 import { findChromium } from "./programs.ts";
 
 /** Debian's package for each program. */
-const PACKAGES = { tmux: "tmux", ps: "procps", lsof: "lsof", zsh: "zsh", fish: "fish" };
+const PACKAGES = {
+  tmux: "tmux",
+  ps: "procps",
+  lsof: "lsof",
+  zsh: "zsh",
+  fish: "fish",
+  python3: "python3",
+  "systemd-analyze": "systemd",
+};
 
 function run(...argv) {
   const [program, ...args] = process.getuid() === 0 ? argv : ["sudo", ...argv];

@@ -1,16 +1,11 @@
-import { setTimeout as delay } from "node:timers/promises";
 import { type Command, Option } from "commander";
 import { Connection } from "../../client/connection.ts";
-import type { StartOptions } from "../../controller/options.ts";
-import { failed } from "../../core/errors.ts";
-import { findController, pairingLink } from "../../system/controller-record.ts";
+import type { StartOptions } from "../../service/definition.ts";
+import { findController, pairingLink, stopController } from "../../system/controller-record.ts";
 import { resolvePaths } from "../../system/paths.ts";
-import { isAlive, signalIdentified } from "../../system/processes/identity.ts";
 import { assertPerson } from "../call.ts";
 import { command, integer } from "../command.ts";
-import { paint, print, show } from "../output.ts";
-
-const STOP_WAIT_MS = 60_000;
+import { paint, print, show, showProgress } from "../output.ts";
 
 export function withStartOptions(target: Command): Command {
   return target
@@ -23,9 +18,14 @@ export function withStartOptions(target: Command): Command {
     .option("--browse-root <folder>", "the folder picker stays under this (default: your home)");
 }
 
+export async function warnOfPlainHttp({ host }: StartOptions): Promise<void> {
+  if (!host || (await import("../../controller/options.ts")).isLoopback(host)) return;
+  const warning = `${host} is not loopback, and this is plain HTTP: anyone on that network can read the token.`;
+  print(`${paint("yellow", "warning:")} ${warning} Prefer --public-url behind an HTTPS proxy.`, process.stderr);
+}
+
 async function start({ background, ...options }: StartOptions & { background?: boolean }): Promise<void> {
   const { startController } = await import("../../controller/run.ts");
-  const { isLoopback } = await import("../../controller/options.ts");
   const record = await startController(options, background ? "background" : "foreground");
   const { pid, mcpUrl, version } = record;
   const url = background ? record.url : pairingLink(record);
@@ -36,28 +36,42 @@ async function start({ background, ...options }: StartOptions & { background?: b
       `  MCP        ${mcpUrl}`,
     ].join("\n"),
   );
-  if (options.host && !isLoopback(options.host)) {
-    const warning = `${options.host} is not loopback, and this is plain HTTP: anyone on that network can read the token.`;
-    print(`${paint("yellow", "warning:")} ${warning} Prefer --public-url behind an HTTPS proxy.`, process.stderr);
-  }
+  await warnOfPlainHttp(options);
 }
 
-/** Ends the running controller, of any version, and waits for it. Returns its pid, or null if there was none. */
-export async function stopController(): Promise<number | null> {
-  const controller = await findController(resolvePaths());
-  if (!controller) return null;
-  signalIdentified(controller.pid, "SIGTERM");
-  for (const deadline = performance.now() + STOP_WAIT_MS; await isAlive(controller); await delay(10)) {
-    if (performance.now() < deadline) continue;
-    const hint = `End it with \`kill -9 ${controller.pid}\`. The next start clears up after it.`;
-    throw failed("controller_stuck", `The controller did not stop in ${STOP_WAIT_MS / 1000} s.`, hint);
-  }
-  return controller.pid;
-}
-
-async function currentLink(): Promise<string> {
+/** A link is the same in every version, so it is given even while an older controller is still running. */
+async function currentLink({ local }: { local?: boolean }): Promise<string> {
   assertPerson("have the pairing link");
-  return pairingLink((await Connection.open()).controller);
+  const controller = (await findController(resolvePaths())) ?? (await Connection.open()).controller;
+  return pairingLink(local ? { ...controller, publicUrl: controller.url } : controller);
+}
+
+async function withQrCode(link: string): Promise<string> {
+  const [{ qrCode }, { isLoopback }] = await Promise.all([import("../qr.ts"), import("../../controller/options.ts")]);
+  if (isLoopback(new URL(link).hostname)) {
+    showProgress("This link works on this machine only. For a phone, start the controller with --public-url.");
+  }
+  return `${qrCode(link)}\n${link}`;
+}
+
+/** `url` and `open`, which `service` has too. */
+export function addLinkCommands(parent: Command, prefix = ""): void {
+  const local = new Option("--local", "use this machine's address, not --public-url");
+  command(parent, "url", "Print the dashboard's pairing link", `${prefix}url --qr`)
+    .option("--qr", "also draw it as a QR code, for a phone")
+    .addOption(local)
+    .action(async (options: { qr?: boolean; local?: boolean }) => {
+      const url = await currentLink(options);
+      await show({ url }, () => (options.qr ? withQrCode(url) : url));
+    });
+
+  command(parent, "open", "Open the dashboard in a browser", `${prefix}open`)
+    .addOption(local)
+    .action(async (options: { local?: boolean }) => {
+      const url = await currentLink(options);
+      await (await import("../browser.ts")).openInBrowser(url);
+      await show({ url }, () => url);
+    });
 }
 
 export function addControllerCommands(program: Command): void {
@@ -67,20 +81,11 @@ export function addControllerCommands(program: Command): void {
 
   command(program, "stop", "Stop the controller and its servers", "stop").action(async () => {
     assertPerson("stop the controller");
-    const pid = await stopController();
+    const pid = await stopController(resolvePaths());
     await show({ stopped: pid !== null, pid }, () =>
       pid ? "The controller has stopped." : "No controller is running.",
     );
   });
 
-  command(program, "url", "Print the dashboard's pairing link", "url").action(async () => {
-    const url = await currentLink();
-    await show({ url }, () => url);
-  });
-
-  command(program, "open", "Open the dashboard in a browser", "open").action(async () => {
-    const url = await currentLink();
-    await (await import("../browser.ts")).openInBrowser(url);
-    await show({ url }, () => url);
-  });
+  addLinkCommands(program);
 }

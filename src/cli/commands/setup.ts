@@ -1,3 +1,10 @@
 import type { Command } from "commander";
+import { addBackupCommands } from "./backup.ts";
+import { addDoctorCommand } from "./doctor.ts";
+import { addServiceCommands } from "./service.ts";
 
-export function addSetupCommands(_program: Command): void {}
+export function addSetupCommands(program: Command): void {
+  addServiceCommands(program);
+  addDoctorCommand(program);
+  addBackupCommands(program);
+}

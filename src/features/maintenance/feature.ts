@@ -1,3 +1,4 @@
 import type { Feature } from "../../core/feature.ts";
+import { checkData, createBackup } from "./operations.ts";
 
-export const maintenanceFeature: Feature = { operations: [] };
+export const maintenanceFeature: Feature = { operations: [createBackup, checkData] };

@@ -14,6 +14,7 @@ export { borrowServer, discardServersIn, type LentServer } from "./lending.ts";
 export * from "./profile-operations.ts";
 export { claimProject, lockProject } from "./reserve-operations.ts";
 export type { ServerState } from "./server.ts";
+export { Sites } from "./sites.ts";
 export type { ProjectStatus, ServerView } from "./status.ts";
 export * from "./status-operations.ts";
 export { deleteNextCache, getStorage } from "./storage-operations.ts";

@@ -1,0 +1,60 @@
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { git } from "../../system/git.ts";
+import { DATABASE_FILE, MCP_TOKEN_FILE, type Paths } from "../../system/paths.ts";
+import { findProgram } from "../../system/processes/spawn.ts";
+import { shellWord } from "../../system/text.ts";
+import { broken, type Check, type Finding, fine, runCheck, warning } from "./check.ts";
+
+/** The first with `git merge-tree --write-tree`. */
+const OLDEST_GIT = [2, 38] as const;
+
+function installed(programs: string[]): string[] {
+  return programs.filter((program) => findProgram(program, "/", process.env.PATH));
+}
+
+export async function checkGit(): Promise<Finding> {
+  const answer = await git("/", ["--version"], { timeoutMs: 10_000 });
+  const [version = answer, major, minor] = answer.match(/(\d+)\.(\d+)[.\d]*/) ?? [];
+  const isRecent = (Number(major) - OLDEST_GIT[0] || Number(minor) - OLDEST_GIT[1]) >= 0 && major !== undefined;
+  if (isRecent) return fine(`Git ${version}.`);
+  const message = `Git ${version} is too old to forecast conflicts and merge.`;
+  return broken(message, `Install Git ${OLDEST_GIT.join(".")} or newer.`);
+}
+
+/** Run it before anything opens the database, which mends some modes unasked. */
+export function checkFileModes({ data, state, controllerRecord }: Paths): Finding {
+  const secrets = [DATABASE_FILE, `${DATABASE_FILE}-wal`, MCP_TOKEN_FILE, "handle-key"].map((name) => join(data, name));
+  const certificates = join(data, "certificates");
+  const keys = existsSync(certificates) ? readdirSync(certificates).map((name) => join(certificates, name)) : [];
+  const paths = [...new Set([data, state, dirname(controllerRecord), controllerRecord, ...secrets, ...keys])];
+  const found = paths.filter((path) => existsSync(path)).map((path) => ({ path, stats: statSync(path) }));
+  const listOf = (entries: typeof found): string => entries.map(({ path }) => shellWord(path)).join(" ");
+
+  const foreign = found.filter(({ stats }) => stats.uid !== process.getuid?.());
+  if (foreign.length > 0) {
+    return broken(`Another user owns ${listOf(foreign)}.`, `Run \`sudo chown -R "$USER" ${listOf(foreign)}\`.`);
+  }
+  const open = found.filter(({ stats }) => (stats.mode & 0o077) !== 0 || (stats.mode & 0o600) !== 0o600);
+  if (open.length === 0) return fine("Only you can read the data and the secrets.");
+  return broken(`These should be open to you alone: ${listOf(open)}.`, `Run \`chmod u=rwX,go= ${listOf(open)}\`.`);
+}
+
+function checkPackageManagers(): Finding {
+  const found = installed(["npm", "pnpm", "yarn", "bun"]);
+  const fix = "For JavaScript projects, install Node.js, or load your version manager in this shell.";
+  if (found.length === 0) return warning("None of npm, pnpm, Yarn and Bun is on the PATH.", fix);
+  if (installed(["node", "bun"]).length === 0) return warning(`Found ${found.join(", ")}, but not node.`, fix);
+  return fine(`Found ${found.join(", ")}.`);
+}
+
+function checkTmux(): Finding {
+  if (installed(["tmux"]).length > 0) return fine("Found tmux.");
+  const fix = "Install it: `sudo apt install tmux`, or `brew install tmux`.";
+  return warning("tmux is not on the PATH, so agents cannot run with --interactive.", fix);
+}
+
+/** The programs that only some features need. */
+export function checkTools(_paths: Paths): Promise<Check[]> {
+  return Promise.all([runCheck("package managers", checkPackageManagers), runCheck("tmux", checkTmux)]);
+}

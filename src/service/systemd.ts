@@ -1,0 +1,113 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import {
+  runTool,
+  type ServiceDefinition,
+  type ServiceManager,
+  type ServiceState,
+  STOP_SECONDS,
+  serviceArgv,
+  succeeds,
+  unavailable,
+} from "./manager.ts";
+
+const UNIT = "worktree-switcher.service";
+
+const STATES: Record<string, ServiceState["state"]> = {
+  active: "running",
+  activating: "starting",
+  deactivating: "stopping",
+  failed: "failed",
+};
+
+/** `%` would start a specifier. */
+function quote(word: string): string {
+  return `"${word.replace(/["\\]/g, "\\$&").replaceAll("%", "%%")}"`;
+}
+
+function commandLine(argv: string[]): string {
+  // systemd refuses these characters in a program's path, however they are escaped, but not in its arguments.
+  const [program, ...args] = /["'\\]/.test(argv[0] ?? "") ? ["/bin/sh", "-c", 'exec "$0" "$@"', ...argv] : argv;
+  // The colon turns off the expansion of `$`.
+  return [`:${program}`, ...args].map(quote).join(" ");
+}
+
+function render(definition: ServiceDefinition): string {
+  const variables = Object.entries(definition.environment).map(([name, value]) => quote(`${name}=${value}`));
+  return `# Written by \`wts service install\` for ${definition.home}. Installing again replaces it.
+# Put your own settings in a drop-in: systemctl --user edit ${UNIT}
+[Unit]
+Description=Worktree Switcher
+StartLimitIntervalSec=60
+StartLimitBurst=10
+
+[Service]
+Type=exec
+ExecStart=${commandLine(serviceArgv(definition))}
+${variables.map((variable) => `Environment=${variable}`).join("\n")}
+SyslogIdentifier=worktree-switcher
+Restart=on-failure
+RestartSec=2
+TimeoutStopSec=${STOP_SECONDS}
+# Agents outlive the controller, which ends its own servers and runs.
+KillMode=process
+# One test or agent that runs out of memory must not stop the rest.
+OOMPolicy=continue
+
+[Install]
+WantedBy=default.target
+`;
+}
+
+function systemctl(...args: string[]): Promise<string> {
+  // MCP clients and cron start us without this variable, by which systemctl finds the user's manager.
+  return runTool(["systemctl", "--user", ...args], {
+    XDG_RUNTIME_DIR: `/run/user/${process.getuid?.()}`,
+    ...process.env,
+  });
+}
+
+export function systemd(): ServiceManager {
+  const file = join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "systemd/user", UNIT);
+  // It fails for a unit that is not loaded, which has nothing to reset.
+  const forgetFailures = (): Promise<boolean> => succeeds(systemctl("reset-failed", UNIT));
+  return {
+    name: "systemd",
+    file,
+    render,
+    async assertAvailable() {
+      await systemctl("show", "--property=Version").catch(({ message }: Error) => {
+        const remedy = "Log in directly, not through su or sudo; in WSL, set systemd=true in /etc/wsl.conf.";
+        throw unavailable(`No systemd user manager answers here. ${message}`, remedy);
+      });
+    },
+    async register() {
+      // By path, because the manager may not share this shell's XDG_CONFIG_HOME.
+      await systemctl("enable", file);
+      await systemctl("daemon-reload");
+    },
+    async unregister(removeFile) {
+      await succeeds(systemctl("stop", UNIT));
+      await succeeds(systemctl("disable", UNIT));
+      removeFile();
+      await systemctl("daemon-reload");
+      await forgetFailures();
+    },
+    async start() {
+      await forgetFailures();
+      await systemctl("start", UNIT);
+    },
+    async stop() {
+      await systemctl("stop", UNIT);
+    },
+    async state() {
+      const shown = await systemctl("show", "--property=ActiveState,UnitFileState", UNIT);
+      const state = STATES[shown.match(/^ActiveState=(.*)$/m)?.[1] ?? ""] ?? "stopped";
+      return { state, enabled: /^UnitFileState=enabled$/m.test(shown) };
+    },
+    logsCommand: (_, lines, follow) => [
+      ...["journalctl", `--user-unit=${UNIT}`, "--no-pager", "--quiet", `--lines=${lines}`],
+      ...(follow ? ["--follow"] : []),
+    ],
+  };
+}
