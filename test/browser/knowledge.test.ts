@@ -42,6 +42,10 @@ test("a discussion becomes a task and an approved decision", async () => {
   await press("Reply");
   await page.locator("article", { hasText: "Twice" }).waitFor();
 
+  await press("Archive");
+  await page.locator(".toast").getByRole("button", { name: "Undo" }).click();
+  await shown("Revision 3 · Restored");
+
   await compose("Make a task", { title: "Add a cache" });
   await press("Create");
   await shown("Next session context");
@@ -58,7 +62,7 @@ test("a discussion becomes a task and an approved decision", async () => {
   await form.getByLabel("Add a record as a source").selectOption({ label: "Task: Add a cache" });
   await press("Save");
   await shown("Changed: text, sources, approval");
-  expect(await page.locator(".sources li").allInnerTexts()).toEqual(["Add a cache · Task, revision 2"]);
+  expect(await page.locator(".sources .row > *").allInnerTexts()).toEqual(["Add a cache", "Task, revision 2"]);
   await press("Approve");
   await shown("Approved by Owner at revision 4");
 
@@ -69,7 +73,8 @@ test("a discussion becomes a task and an approved decision", async () => {
   expect(readFileSync(await download.path(), "utf8")).toContain("> It is already there");
 
   await owner.memory({ title: "Use files" });
-  await tab("Search");
+  await page.keyboard.press("Control+k");
+  await page.getByRole("option", { name: /Search.*Knowledge · Shop/ }).click();
   await page.getByLabel("Text to find").fill("REDIS");
   await press("Search");
   await until(async () => (await page.locator(".records li").count()) === 1);
@@ -99,6 +104,8 @@ test("drafts, conflicts and unanswered writes survive a refresh, and a revocatio
     `&knowledgeProject=${projectId}&knowledgeTab=backlog&record=${taskId}`,
   );
 
+  await compose("Edit", { body: "Second thoughts" });
+  await press("Discard draft");
   await compose("Edit", { body: "Mine" });
   await owner.call("update_task", { taskId, expectedRevision: 1, body: "Theirs" });
   await shown("was saved after you began");

@@ -5,8 +5,8 @@ import { Callout } from "../../../views/components/basics.tsx";
 import { Failure } from "../../../views/components/toast.tsx";
 import { knowledgeTexts } from "../../../views/i18n/knowledge.ts";
 import { KnowledgeFrame, SignIn } from "../../../views/pages/knowledge/frame.tsx";
-import { ListTab, SearchTab } from "../../../views/pages/knowledge/lists.tsx";
-import type { KnowledgeTab, Place } from "../../../views/pages/knowledge/parts.tsx";
+import { ListTab, SearchTab, TAB_ICONS } from "../../../views/pages/knowledge/lists.tsx";
+import { type KnowledgeTab, knowledgeLink, type Place } from "../../../views/pages/knowledge/parts.tsx";
 import { RecordPage } from "../../../views/pages/knowledge/record.tsx";
 import { RecordActions } from "../../../views/pages/knowledge/record-actions.tsx";
 import { Discussion, NextSession } from "../../../views/pages/knowledge/related.tsx";
@@ -150,6 +150,18 @@ export const knowledgeModule: DashboardModule = {
   styles: [markdownStyles, styles],
   scripts: [script],
   routes: knowledgeRoutes,
+  async commands(visit) {
+    const t = visit.locale.texts(knowledgeTexts);
+    const { items } = await visit.call(knowledge.listProjects, {});
+    return items.flatMap(({ id, name }) =>
+      TABS.map((tab) => ({
+        label: t.tabs[tab],
+        icon: TAB_ICONS[tab],
+        hint: `${t.knowledge} · ${name}`,
+        href: knowledgeLink(id, tab),
+      })),
+    );
+  },
   pages: [
     {
       view: "knowledge",

@@ -27,7 +27,7 @@ export const idField: z.ZodString = line(100);
 export const revisionField: z.ZodInt = z.int().min(1);
 export const titleField: z.ZodString = oneLine(200).trim().min(1);
 export const bodyField: z.ZodString = anyText.refine((text) => text.trim() !== "", "must not be blank");
-export const tagsField = z.array(oneLine(60).trim().min(1)).max(20);
+export const tagsField = z.array(oneLine(60).trim().normalize().min(1)).max(20);
 export const legacyIdField: z.ZodString = oneLine(200);
 
 export const pageFields = {

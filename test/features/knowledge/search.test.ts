@@ -59,7 +59,7 @@ test("search keeps to its project, types and filters", async () => {
   const kept = await owner.memory({
     title: "kept",
     body: `${"hay ".repeat(200)}needle`,
-    tags: ["a", "b"],
+    tags: ["a", "e\u0301"],
     legacyId: "L-1",
   });
   await owner.change(
@@ -80,7 +80,7 @@ test("search keeps to its project, types and filters", async () => {
     [{ types, state: "open" }, ["task"]],
     [{ includeInactive: true }, ["approved", "archived", "kept", "superseded"]],
     [{ state: "superseded" }, ["superseded"]],
-    [{ tags: ["a", "b"] }, ["kept"]],
+    [{ tags: ["a", "é"] }, ["kept"]],
     [{ legacyId: "L-1" }, ["kept"]],
     [{ category: "note" }, ["approved"]],
     [{ approved: false }, ["kept"]],

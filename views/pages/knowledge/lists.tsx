@@ -5,7 +5,7 @@ import { knowledgeTexts } from "../../i18n/knowledge.ts";
 import { Choice, Composer, RecordFields } from "./forms.tsx";
 import { type KnowledgeTab, knowledgeLink, type Paged, Pager, type Placed, RecordList } from "./parts.tsx";
 
-const ICONS = { backlog: ListTodo, discussions: MessagesSquare, memory: Brain, search: Search };
+export const TAB_ICONS = { backlog: ListTodo, discussions: MessagesSquare, memory: Brain, search: Search };
 
 interface ListProps<Tab> extends Placed {
   tab: Tab;
@@ -17,7 +17,7 @@ function Results({ place, tab, page }: ListProps<KnowledgeTab>): Html {
   return (
     <>
       {page.items.length === 0 ? (
-        <Empty icon={ICONS[tab]} title={title} body={body} />
+        <Empty icon={TAB_ICONS[tab]} title={title} body={body} />
       ) : (
         <RecordList
           locale={place.locale}

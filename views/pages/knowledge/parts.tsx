@@ -179,11 +179,8 @@ export function Sources({ place, sources }: Placed & { sources: CheckedSource[] 
             <span class="row wrap">
               <a href={recordLink(place.projectId, source, source.stale ? source.revision : undefined)}>
                 {source.title}
-                <span class="muted">
-                  {" · "}
-                  {t.cited(t.kinds[source.kind], source.revision)}
-                </span>
               </a>
+              <span class="muted">{t.cited(t.kinds[source.kind], source.revision)}</span>
               {source.stale && <Badge tone="warn">{t.stale(source.currentRevision)}</Badge>}
               {source.inactive && <Badge tone="warn">{t.inactive}</Badge>}
             </span>

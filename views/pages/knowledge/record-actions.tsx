@@ -1,6 +1,6 @@
 import { Archive, ArchiveRestore, Brain, Check, ListPlus, Pencil, Replace } from "lucide-static";
 import type * as knowledge from "../../../src/features/knowledge/index.ts";
-import { Action } from "../../components/actions.tsx";
+import { Action, type Undo, undoWith } from "../../components/actions.tsx";
 import type { Html } from "../../components/basics.tsx";
 import { knowledgeTexts } from "../../i18n/knowledge.ts";
 import { Composer, EditComposer, RecordFields, ReplacementField } from "./forms.tsx";
@@ -15,29 +15,40 @@ function editOf({ projectId, id, revision }: knowledge.RecordDetail): {
   return { projectId, expectedRevision: revision, idempotencyKey: `dashboard:${id}@${revision}` };
 }
 
+/** The call that archives a thread or a memory, or restores an archived one. */
+function archiving(record: knowledge.RecordDetail): Undo {
+  const isArchived = record.state === "archived";
+  if (record.kind === "thread") {
+    const input = { ...editOf(record), threadId: record.id, state: isArchived ? "active" : "archived" } as const;
+    return undoWith<typeof knowledge.updateThread>("knowledge_update_thread", input);
+  }
+  const operation = isArchived ? "knowledge_restore_memory" : "knowledge_archive_memory";
+  return undoWith<typeof knowledge.archiveMemory | typeof knowledge.restoreMemory>(operation, {
+    ...editOf(record),
+    memoryId: record.id,
+  });
+}
+
 function ArchiveAction({ place, record }: RecordProps): Html {
   const t = place.locale.texts(knowledgeTexts);
-  const isArchived = record.state === "archived";
-  const [icon, label, done] = isArchived
-    ? [ArchiveRestore, t.restore, t.actions.restored]
-    : [Archive, t.archive, t.actions.archived];
-  return record.kind === "thread" ? (
-    <Action<typeof knowledge.updateThread>
-      operation="knowledge_update_thread"
-      input={{ ...editOf(record), threadId: record.id, state: isArchived ? "active" : "archived" }}
-      icon={icon}
-      done={done}
+  if (record.state === "archived") {
+    return (
+      <Action {...archiving(record)} icon={ArchiveRestore} done={t.actions.restored}>
+        {t.restore}
+      </Action>
+    );
+  }
+  // Restoring does not bring an approval back, so that case is asked about instead of offered an Undo.
+  const undo = record.approval ? undefined : archiving({ ...record, state: "archived", revision: record.revision + 1 });
+  return (
+    <Action
+      {...archiving(record)}
+      icon={Archive}
+      done={t.actions.archived}
+      undo={undo}
+      confirm={undo ? undefined : t.archiveConfirm}
     >
-      {label}
-    </Action>
-  ) : (
-    <Action<typeof knowledge.archiveMemory | typeof knowledge.restoreMemory>
-      operation={isArchived ? "knowledge_restore_memory" : "knowledge_archive_memory"}
-      input={{ ...editOf(record), memoryId: record.id }}
-      icon={icon}
-      done={done}
-    >
-      {label}
+      {t.archive}
     </Action>
   );
 }
