@@ -25,7 +25,12 @@ function describe(issue: z.core.$ZodIssue): string {
 
 /** Reads a file that users write. A missing one reads as empty; a mistake is named by file and key. */
 export function readTomlFile<Schema extends z.ZodType>(file: string, schema: Schema): z.output<Schema> {
-  const parsed = schema.safeParse(parseToml(file, readTextFile(file) ?? ""));
+  return readTomlText(file, readTextFile(file) ?? "", schema);
+}
+
+/** As `readTomlFile`, for a file that is not on disk, such as one in a commit. */
+export function readTomlText<Schema extends z.ZodType>(file: string, text: string, schema: Schema): z.output<Schema> {
+  const parsed = schema.safeParse(parseToml(file, text));
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues.slice(0, 5).map(describe).join("; ");
   throw invalid("invalid_config", `${file}: ${problems}`, "Correct the file; docs/configuration.md lists its keys.");
