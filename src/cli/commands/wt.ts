@@ -1,59 +1,64 @@
 import type { Command } from "commander";
-import type { listWorktrees, WorktreeRow } from "../../features/worktrees/index.ts";
-import { call } from "../call.ts";
-import { command, type ProjectOption, withProject } from "../command.ts";
-import { paint, paintState, show } from "../output.ts";
-import { type Column, table } from "../table.ts";
+import { print } from "../output.ts";
+import { addShellInitCommand } from "./shell-init.ts";
+import { addFinishCommands } from "./wt-finish.ts";
+import { addListCommand } from "./wt-list.ts";
+import { addReviewCommands } from "./wt-review.ts";
+import { addStartCommands } from "./wt-start.ts";
+import { addUndoCommands } from "./wt-undo.ts";
 
-function describeChanges({ missing, problem, locked, inProgress, changes, head }: WorktreeRow): string {
-  const notes = [inProgress && `${inProgress} in progress`, locked && "locked", !head && "no commits"].filter(Boolean);
-  if (missing || problem) return paint("red", [missing ? "missing" : "unreadable", ...notes].join(", "));
-  return paint(
-    changes > 0 || inProgress ? "yellow" : "dim",
-    [changes > 0 ? `${changes} changed` : "clean", ...notes].join(", "),
-  );
-}
+const TASKFILE = `# For your Taskfile.yml. Then: task wt:start TASK=add-login
+version: "3"
 
-function describeServers({ servers = [] }: WorktreeRow): string {
-  return servers
-    .filter(({ state, active }) => state !== "stopped" || active)
-    .map(
-      ({ project, state, active }) =>
-        `${active ? paint("green", "● ") : ""}${servers.length > 1 ? paint(undefined, `${project} `) : ""}${paintState(state)}`,
-    )
-    .join(", ");
-}
+tasks:
+  wt:start:
+    desc: Create a task's branch and worktree, or resume them
+    requires: { vars: [TASK] }
+    cmds:
+      - wts wt start -- {{shellQuote .TASK}}
 
-const COLUMNS: Column<WorktreeRow>[] = [
-  { title: "", cell: ({ current }) => (current ? "*" : "") },
-  {
-    title: "BRANCH",
-    cell: ({ branch, head }) => paint("bold", branch ?? `(detached at ${head?.slice(0, 7)})`),
-    minWidth: 16,
-  },
-  { title: "CHANGES", cell: describeChanges, minWidth: 10 },
-  {
-    title: "±",
-    cell: ({ ahead, behind }) => [ahead && `↑${ahead}`, behind && `↓${behind}`].filter(Boolean).join(" "),
-    keep: 4,
-  },
-  { title: "SERVER", cell: describeServers, minWidth: 10, keep: 5 },
-  { title: "PREVIEW", cell: ({ servers }) => servers?.[0]?.previewUrl ?? "", keep: 2 },
-  {
-    title: "LAST COMMIT",
-    cell: ({ head, subject }) => (head ? `${paint("dim", head.slice(0, 7))} ${paint(undefined, subject ?? "")}` : ""),
-    minWidth: 20,
-    keep: 3,
-  },
-];
+  wt:agent:
+    desc: Start a coding agent on a task, with SPEC as its prompt
+    requires: { vars: [TASK] }
+    interactive: true
+    cmds:
+      - wts wt agent {{if .SPEC}}--spec {{shellQuote .SPEC}} {{end}}-- {{shellQuote .TASK}}
 
-export function addWorktreeCommands(_program: Command, wt: Command): void {
-  withProject(command(wt, "list", "List every worktree of the repository", "wt list --json")).action(
-    async ({ project }: ProjectOption) => {
-      const { worktrees } = await call<typeof listWorktrees>("list_worktrees", { projectId: project });
-      await show(worktrees, () =>
-        worktrees.length > 0 ? table(worktrees, COLUMNS) : "This repository has no worktree yet.",
-      );
-    },
-  );
+  wt:review:
+    desc: Show all that a task has changed
+    requires: { vars: [TASK] }
+    cmds:
+      - wts wt review -- {{shellQuote .TASK}}
+
+  wt:merge:
+    desc: Merge a task and remove its worktree
+    requires: { vars: [TASK] }
+    cmds:
+      - wts wt merge -- {{shellQuote .TASK}}
+
+  wt:clean:
+    desc: Merge a task, and remove its worktree and branch
+    requires: { vars: [TASK] }
+    cmds:
+      - wts wt clean -- {{shellQuote .TASK}}
+
+  wt:list:
+    desc: List every worktree
+    cmds:
+      - wts wt list
+
+  wt:dashboard:
+    desc: Watch the agents
+    interactive: true
+    cmds:
+      - wts wt dashboard`;
+
+export function addWorktreeCommands(program: Command, wt: Command): void {
+  addStartCommands(wt);
+  addListCommand(wt);
+  addReviewCommands(wt);
+  addFinishCommands(wt);
+  addUndoCommands(wt);
+  wt.option("--init", "print tasks for a Taskfile").on("option:init", () => wt.action(() => print(TASKFILE)));
+  addShellInitCommand(program);
 }

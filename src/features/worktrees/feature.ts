@@ -1,7 +1,19 @@
 import type { Feature } from "../../core/feature.ts";
 import { executionGuards } from "../projects/index.ts";
 import { listWorktrees } from "./list.ts";
+import {
+  approveMerge,
+  checkMerge,
+  finishWorktree,
+  listMergeRequests,
+  mergeWorktree,
+  rejectMerge,
+} from "./merge/operations.ts";
+import { syncWorktree } from "./merge/sync.ts";
 import { migrations } from "./migrations/index.ts";
+import { recoverRemovals } from "./recovery.ts";
+import { cleanupWorktree, discardWorktree, listPrunableWorktrees, pruneWorktrees } from "./removal-operations.ts";
+import { forgetRemovedWorktree, listRemovedWorktrees, restoreWorktree } from "./restore-operations.ts";
 import { checkConflicts, reviewWorktree } from "./review-operations.ts";
 import { Setups } from "./setup.ts";
 import { createWorktree, getSetupLog, setUpWorktree, trustWorktree } from "./start-operations.ts";
@@ -9,13 +21,10 @@ import { Trust } from "./trust.ts";
 
 export const worktreesFeature: Feature = {
   operations: [
-    listWorktrees,
-    createWorktree,
-    setUpWorktree,
-    trustWorktree,
-    getSetupLog,
-    reviewWorktree,
-    checkConflicts,
+    ...[listWorktrees, createWorktree, setUpWorktree, trustWorktree, getSetupLog, reviewWorktree, checkConflicts],
+    ...[syncWorktree, checkMerge, mergeWorktree, finishWorktree, listMergeRequests, approveMerge, rejectMerge],
+    ...[cleanupWorktree, discardWorktree, listPrunableWorktrees, pruneWorktrees],
+    ...[listRemovedWorktrees, restoreWorktree, forgetRemovedWorktree],
   ],
   migrations,
   contributions: [executionGuards.provide((path, app) => app.use(Trust).assertTrusted(path))],
@@ -23,4 +32,5 @@ export const worktreesFeature: Feature = {
     await app.use(Trust).load();
     await app.use(Setups).load();
   },
+  start: recoverRemovals,
 };

@@ -1,5 +1,30 @@
 export { type ConflictWith, type ForecastConflict, worktreeConflicts } from "./forecast.ts";
 export { listWorktrees, type WorktreeRow } from "./list.ts";
+export type { MergeResult } from "./merge/merge.ts";
+export {
+  approveMerge,
+  checkMerge,
+  finishWorktree,
+  listMergeRequests,
+  mergeWorktree,
+  rejectMerge,
+} from "./merge/operations.ts";
+export type { MergeRequestView } from "./merge/requests.ts";
+export { syncWorktree } from "./merge/sync.ts";
+export type { RemovedWorktree } from "./removal.ts";
+export {
+  cleanupWorktree,
+  discardWorktree,
+  listPrunableWorktrees,
+  type Prunable,
+  pruneWorktrees,
+} from "./removal-operations.ts";
+export {
+  forgetRemovedWorktree,
+  listRemovedWorktrees,
+  type RemovalView,
+  restoreWorktree,
+} from "./restore-operations.ts";
 export { type ChangedFile, type DiffSummary, diffSummary, type ReviewedCommit } from "./review.ts";
 export { checkConflicts, reviewWorktree } from "./review-operations.ts";
 export { afterStart, type StartedWorktree } from "./slots.ts";

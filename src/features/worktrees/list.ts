@@ -10,6 +10,7 @@ import { changeFacts, GitFactsReader, gitFacts } from "./git-facts.ts";
 import { History } from "./history.ts";
 import { Setups, setupReport } from "./setup.ts";
 import { type Surveyed, survey } from "./status.ts";
+import { mergeRequests } from "./tables.ts";
 import { Trust } from "./trust.ts";
 import { announce } from "./turns.ts";
 
@@ -30,6 +31,8 @@ export const worktreeRow = z.object({
   setup: setupReport.shape.setup,
   /** A pull request that no person has trusted yet. */
   untrusted: z.boolean(),
+  /** An agent has asked to merge it, and waits for a person. */
+  mergeRequested: z.boolean(),
   ...worktreeFacts.shape,
 });
 
@@ -97,9 +100,10 @@ export const listWorktrees = defineOperation({
     const { repository, project, here, worktrees: all } = await resolveScope(app, input, caller);
     const limit = Math.min(input.limit ?? all.length, caller.via === "mcp" ? MCP_ROWS : all.length);
     const worktrees = all.slice(input.offset, input.offset + limit);
-    const [base, surveyed, ...fromFeatures] = await Promise.all([
+    const [base, surveyed, requests, ...fromFeatures] = await Promise.all([
       findDefaultBranch(repository),
       survey(all),
+      app.db.select({ path: mergeRequests.path }).from(mergeRequests),
       ...app.contributions(factsProviders).map((provide) => provide({ app, repository, worktrees, project })),
     ]);
     const isMerged = async (worktree: Worktree): Promise<boolean> =>
@@ -122,6 +126,7 @@ export const listWorktrees = defineOperation({
           current: worktree === here,
           merged: merged[index],
           conflicts: conflictColumn(worktree, conflicts),
+          mergeRequested: requests.some(({ path }) => path === worktree.path),
           setup: app.use(Setups).stateOf(worktree.path),
           untrusted: app.use(Trust).strangerIn(repository, worktree) !== undefined,
         },

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
-import { invalid } from "../../core/errors.ts";
+import { invalid, notFound } from "../../core/errors.ts";
 import { line } from "../../core/fields.ts";
-import type { Worktree } from "../../system/repository.ts";
+import { listWorktrees, type Worktree } from "../../system/repository.ts";
 import { shellWord } from "../../system/text.ts";
 import { readRepositoryConfig, type Scope, worktreeIn } from "../projects/index.ts";
 
@@ -58,4 +58,16 @@ export function branchesMeant({ worktrees }: Scope, name: string, source: Worktr
 /** As `worktreeIn`, and a pull request's worktree also goes by the name that it was started with. */
 export function taskIn(scope: Scope, name: string | undefined): Worktree {
   return worktreeIn(scope, name?.replace(/^pr:(?=\d+$)/, "pr-"));
+}
+
+/** Reads the list of worktrees again: it may have changed while an operation waited for its turn. */
+export async function refreshed(scope: Scope, path: string): Promise<[Scope, Worktree]> {
+  const worktrees = await listWorktrees(scope.repository);
+  const worktree = worktrees.find((candidate) => candidate.path === path);
+  if (worktree) return [{ ...scope, worktrees }, worktree];
+  throw notFound(
+    "worktree_not_found",
+    `${path} was removed in the meantime.`,
+    "`wts wt restore` lists removed worktrees.",
+  );
 }

@@ -23,6 +23,13 @@ const OWN_COPIES: Environment = {
   UV_LINK_MODE: "copy",
 };
 
+/** Bun takes that wish only as an option. */
+function withOwnCopies(argv: string[]): string[] {
+  const isBunInstall = argv[0] === "bun" && argv[1] === "install" && !argv.some((word) => word.startsWith("--backend"));
+  // On macOS it clones files, which shares nothing.
+  return isBunInstall && process.platform === "linux" ? [...argv, "--backend=copyfile"] : argv;
+}
+
 export function scriptLogFile(paths: Paths, worktree: string): string {
   return join(paths.state, "logs", `worktree-${digest(worktree)}.log`);
 }
@@ -61,7 +68,7 @@ export async function runScripts(
     call.progress(`  ${clip(latest, 200)}`);
   });
   try {
-    for (const argv of commands) {
+    for (const argv of commands.map(withOwnCopies)) {
       const command = clip(argv.map(shellWord).join(" "), 300);
       call.progress(`Running ${command}`);
       log.note(`${phase}: ${command}`);

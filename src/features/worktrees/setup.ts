@@ -1,6 +1,7 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
 import type { App } from "../../core/app.ts";
+import { setupCommands } from "../../system/packages.ts";
 import { type Worktree, worktreeLabel } from "../../system/repository.ts";
 import { shellWord } from "../../system/text.ts";
 import { assertMayExecute, readRepositoryConfig, type Scope } from "../projects/index.ts";
@@ -77,7 +78,9 @@ export function setUp(
     try {
       const source = sourceCheckout(app, scope, path);
       const copied = source ? await copyIncludes(source.path, path) : [];
-      const commands = runsCommands ? (readRepositoryConfig(path, scope.worktrees).worktrees.setup ?? []) : [];
+      const commands = runsCommands
+        ? await setupCommands(path, readRepositoryConfig(path, scope.worktrees).worktrees.setup)
+        : [];
       const retry = `The worktree is kept. Mend the cause, then run \`wts wt setup ${shellWord(worktreeLabel(worktree))}\` (MCP: create_worktree again).`;
       await runScripts(call, "setup", path, commands, retry);
       setup = runsCommands ? "done" : "skipped";

@@ -5,6 +5,7 @@ import { Log } from "../../system/log.ts";
 import { assertPresent, projectField, resolveScope, targetFields } from "../projects/index.ts";
 import { nameField, taskIn } from "./names.ts";
 import { scriptLogFile } from "./scripts.ts";
+import { readWorktreeSettings } from "./settings.ts";
 import { Setups, setUp, setupReport } from "./setup.ts";
 import { finishSetup, openWorktree, startResult, tellStarted } from "./start.ts";
 import { Trust } from "./trust.ts";
@@ -24,16 +25,21 @@ export const createWorktree = defineOperation({
     setup: z.boolean().default(true),
     idempotencyKey: idempotencyKey.optional(),
   }),
-  output: startResult,
+  output: startResult.extend({
+    /** For a person: the editor's command, and whether their settings ask to open it each time. */
+    editor: z.object({ command: z.array(z.string()), automatic: z.boolean() }).optional(),
+  }),
   permission: "agent",
   effect: "write",
   toolset: "default",
   job: true,
   async handler(input, call) {
     call.about(input.name);
+    const settings = call.caller.role === "person" ? readWorktreeSettings(call.app.paths) : undefined;
     const opened = await openWorktree(call, input);
     call.answerEarly({ path: opened.path, branch: opened.branch });
-    return input.setup ? finishSetup(call, opened) : opened;
+    const editor = settings && { command: settings.editor, automatic: settings.open && !opened.untrusted };
+    return { ...(input.setup ? await finishSetup(call, opened) : opened), editor };
   },
 });
 

@@ -10,6 +10,7 @@ import { clip } from "../../system/text.ts";
 import { assertPresent, readRepositoryConfig, resolveScope, type Scope } from "../projects/index.ts";
 import { assertFolderName, branchesMeant } from "./names.ts";
 import { NO_HOOKS, PATIENT } from "./refs.ts";
+import { removeWorktree } from "./removal.ts";
 import type { ScriptCall } from "./scripts.ts";
 import { Setups, setUp, setupReport, sourceCheckout } from "./setup.ts";
 import { afterStart, type StartedWorktree } from "./slots.ts";
@@ -106,6 +107,14 @@ async function findOrAdd(call: ScriptCall, known: Scope, request: StartRequest):
   return { path, branch: point.branch, created: true, from: point.from };
 }
 
+/** Git does not check a branch out again while it remembers a folder for it, even a deleted one. */
+async function forgetIfMissing(call: ScriptCall, scope: Scope, name: string): Promise<void> {
+  const branches = branchesMeant(scope, name, sourceCheckout(call.app, scope));
+  const gone = scope.worktrees.find(({ branch, missing }) => missing && branches.includes(branch ?? ""));
+  if (!gone || existsSync(gone.path)) return;
+  await call.app.use(Turns).worktree.run(gone.path, () => removeWorktree(call, scope, gone.path, {}));
+}
+
 export async function tellStarted(started: StartedWorktree): Promise<void> {
   for (const react of started.app.contributions(afterStart)) await react(started);
 }
@@ -115,6 +124,7 @@ export async function openWorktree(call: ScriptCall, request: StartRequest): Pro
   const { app, caller } = call;
   const scope = await resolveScope(app, request, caller);
   const { repository } = scope;
+  await forgetIfMissing(call, scope, request.name);
   const opened = await app.use(Turns).repository.run(repository, () => findOrAdd(call, scope, request));
   const { path, branch, created } = opened;
   announce(app, path);

@@ -10,9 +10,12 @@ export interface Change {
   path: string;
 }
 
-/** `strict` also looks into submodules that the repository's settings tell Git to overlook. */
+/** `strict` names each untracked file, and also looks into submodules that the repository's settings tell Git to overlook. */
 export async function readStatus(worktree: string, { strict } = { strict: false }): Promise<Change[]> {
-  const options = ["--no-renames", "--untracked-files=normal", ...(strict ? ["--ignore-submodules=none"] : [])];
+  const options = [
+    "--no-renames",
+    ...(strict ? ["--untracked-files=all", "--ignore-submodules=none"] : ["--untracked-files=normal"]),
+  ];
   const rows = (await git(worktree, ["status", "--porcelain", "-z", ...options])).split("\0").slice(0, -1);
   return rows.map((row) => ({ code: row.slice(0, 2), path: row.slice(3) }));
 }

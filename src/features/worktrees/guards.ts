@@ -1,0 +1,123 @@
+import { join } from "node:path";
+import type { App } from "../../core/app.ts";
+import type { Caller } from "../../core/caller.ts";
+import { type AppError, conflict } from "../../core/errors.ts";
+import { tryGit } from "../../system/git.ts";
+import { isInside } from "../../system/paths.ts";
+import { unfinishedOperation, type Worktree, worktreeLabel } from "../../system/repository.ts";
+import { clip, shellWord } from "../../system/text.ts";
+import { type Occupant, occupantFinders, Projects, type Scope } from "../projects/index.ts";
+import { type Reservation, Reservations, reservedError } from "../reservations/index.ts";
+import { some } from "./refs.ts";
+import { readStatus } from "./status.ts";
+import { SAVE_LIMITS, type Selection } from "./undo/selection.ts";
+
+export function nameOf(worktree: Pick<Worktree, "branch" | "path">): string {
+  return shellWord(worktreeLabel(worktree));
+}
+
+/** What no flag overrides. */
+export function assertRemovable({ repository, worktrees }: Scope, worktree: Worktree): void {
+  const { path } = worktree;
+  if (worktree.isMain || isInside(path, repository)) {
+    const hint = "Name a linked worktree. To merge without removing, add --keep.";
+    throw conflict("main_worktree", `${path} is the main checkout, which is never removed.`, hint);
+  }
+  if (worktree.locked) {
+    const hint = `If that is no longer needed, run \`git worktree unlock ${shellWord(path)}\`.`;
+    throw conflict("worktree_locked", `${path} is locked with \`git worktree lock\`.`, hint);
+  }
+  const nested = worktrees.find((other) => other.path !== path && !other.missing && isInside(path, other.path));
+  if (nested) {
+    const hint = `Remove that one first: \`wts wt clean ${nameOf(nested)}\`.`;
+    throw conflict("worktree_nested", `${path} holds another worktree, ${nested.path}.`, hint);
+  }
+}
+
+/** Returns the caller's own reservations of the worktree. `excused` lists the owners whose claims do not count. */
+export function assertNotReserved(
+  app: App,
+  caller: Caller,
+  path: string,
+  excused: (string | undefined)[] = [],
+): Reservation[] {
+  const reservations = app.use(Reservations);
+  const held = reservations.all().filter(({ worktree }) => worktree === path);
+  for (const reservation of held) {
+    const project = app.use(Projects).byId(reservation.projectId);
+    const isExcused = reservation.ownerId !== null && excused.includes(reservation.ownerId);
+    if (project && !isExcused && !reservations.isHeldBy(reservation, { caller }))
+      throw reservedError(project, reservation);
+  }
+  return held;
+}
+
+/** Whoever is at work there, other than the caller. An agent that we did not start is known only by where it stands. */
+export async function othersIn(app: App, caller: Caller, { here }: Scope, path: string): Promise<Occupant[]> {
+  const found = await Promise.all(app.contributions(occupantFinders).map((find) => find(path, app)));
+  const all = found.flat();
+  const isInside = caller.role === "agent" && here?.path === path;
+  const self =
+    all.find(({ kind, callerId }) => kind === "agent" && callerId === caller.id) ??
+    all.find(({ kind, callerId, stop }) => isInside && kind === "agent" && !callerId && !stop);
+  return all.filter((occupant) => occupant !== self);
+}
+
+export function busyError(worktree: Worktree, occupants: Occupant[], hint: string): AppError {
+  const names = some(occupants.map(({ name }) => name));
+  const message = `${names} ${occupants.length > 1 ? "are" : "is"} working in ${worktreeLabel(worktree)}.`;
+  return conflict("worktree_busy", message, hint, { occupants: occupants.map(({ kind, name }) => ({ kind, name })) });
+}
+
+export function assertSettled(worktree: Worktree): void {
+  const operation = unfinishedOperation(worktree.path);
+  if (!operation) return;
+  const hint = `Finish it there, or run \`git ${operation} ${operation === "bisect" ? "reset" : "--abort"}\`.`;
+  throw conflict("operation_in_progress", `A ${operation} is in progress in ${worktree.path}.`, hint);
+}
+
+/** A linked worktree has its own clones of its submodules, so commits that were never pushed exist only there. */
+export async function unpushedSubmodules(worktree: string, submodules: string[]): Promise<string[]> {
+  const args = [
+    "rev-list",
+    "--max-count=1",
+    "--ignore-missing",
+    "HEAD",
+    "refs/stash",
+    "--branches",
+    "--not",
+    "--remotes",
+    "--tags",
+    "--",
+  ];
+  const unpushed = await Promise.all(submodules.map((path) => tryGit(join(worktree, path), args)));
+  return submodules.filter((_, index) => unpushed[index] !== "");
+}
+
+export async function uncommittedPaths(worktree: string): Promise<string[]> {
+  return (await readStatus(worktree, { strict: true })).map(({ path }) => path);
+}
+
+export function uncommittedError(worktree: Worktree, paths: string[], hint: string): AppError {
+  const message = `${worktreeLabel(worktree)} has uncommitted work: ${clip(some(paths), 1_000)}.`;
+  return conflict("uncommitted_work", message, hint, { files: paths.slice(0, 50) });
+}
+
+export function assertPushed(worktree: Worktree, unpushed: string[], hint: string): void {
+  if (unpushed.length === 0) return;
+  const message = `${worktreeLabel(worktree)} has commits in submodules that no remote has: ${some(unpushed)}.`;
+  throw conflict("unpushed_submodule", message, hint, { files: unpushed });
+}
+
+export function assertAllSaved(worktree: Worktree, { tooLarge }: Selection): void {
+  if (tooLarge.length === 0) return;
+  const mib = (bytes: number): string => `${Math.ceil(bytes / 1024 / 1024)} MiB`;
+  const limits = `${mib(SAVE_LIMITS.fileBytes)} a file, ${mib(SAVE_LIMITS.totalBytes)} and ${SAVE_LIMITS.files} files in all`;
+  const listed = some(tooLarge.map(({ path, bytes }) => `${path} (${mib(bytes)})`));
+  throw conflict(
+    "too_large_to_save",
+    `${worktreeLabel(worktree)} holds more than can be saved for undo (${limits}): ${listed}.`,
+    "Move these files away, or delete them. A person can add --force to lose them for good.",
+    { files: tooLarge.slice(0, 50), fileCount: tooLarge.length },
+  );
+}

@@ -1,0 +1,116 @@
+import { type AppError, conflict, failed } from "../../../core/errors.ts";
+import type { Environment } from "../../../system/environment.ts";
+import { git, runGit, tryGit } from "../../../system/git.ts";
+import { commitTree, mergeCommits } from "../../../system/snapshot-merge.ts";
+import { clip } from "../../../system/text.ts";
+import { filesOf } from "../forecast.ts";
+import { isAncestor, PATIENT, some } from "../refs.ts";
+import type { Strategy } from "../tables.ts";
+
+export interface Side {
+  name: string;
+  commit: string;
+}
+
+export interface Combination {
+  /** A checkout, since Git's settings can differ between worktrees. */
+  cwd: string;
+  target: Side;
+  source: Side;
+  strategy: Strategy;
+  /** Of a squashed commit. */
+  message?: string;
+  /** Makes commits to look at, without the user's name or signature. */
+  rehearsal?: boolean;
+  /** What to do about a conflict. */
+  hint: string;
+}
+
+function conflictError({ source, target, hint }: Combination, conflicts: string[]): AppError {
+  const files = filesOf(conflicts);
+  const message = `${source.name} conflicts with ${target.name} in ${clip(some(files, 20), 2_000)}. Nothing was changed.`;
+  return conflict("merge_conflict", message, hint, { files: files.slice(0, 200) });
+}
+
+async function commit(
+  how: Combination,
+  tree: string,
+  parents: string[],
+  message: string,
+  env?: Environment,
+): Promise<string> {
+  const { cwd } = how;
+  if (how.rehearsal) return commitTree(cwd, tree, parents);
+  const signs = (await tryGit(cwd, ["config", "--type=bool", "commit.gpgSign"])) === "true";
+  const args = ["commit-tree", ...(signs ? ["-S"] : []), ...parents.flatMap((parent) => ["-p", parent]), tree];
+  const { exitCode, stdout, stderr } = await runGit(cwd, args, { ...PATIENT, env, input: `${message.trimEnd()}\n` });
+  if (exitCode === 0) return stdout.toString().trim();
+  const hint =
+    "Check that `git commit` works there: it needs user.name and user.email, and the signing key if one is set.";
+  throw failed("commit_failed", `Git could not make a commit in ${cwd}: ${clip(stderr, 1_000)}`, hint);
+}
+
+export function treeOf(cwd: string, commit: string): Promise<string> {
+  return git(cwd, ["rev-parse", `${commit}^{tree}`]);
+}
+
+async function mergedTree(how: Combination, ours: string, theirs: string): Promise<string> {
+  const { tree, conflicts } = await mergeCommits(how.cwd, ours, theirs);
+  if (conflicts.length > 0) throw conflictError(how, conflicts);
+  return tree;
+}
+
+async function describe(cwd: string, id: string): Promise<{ parent: string; author: Environment; message: string }> {
+  const format = ["--max-count=1", "--no-commit-header", "--date=raw", "--format=%P%x00%an%x00%ae%x00%ad%x00%B"];
+  const [parent = "", name = "", email = "", date = "", message = ""] = (
+    await git(cwd, ["rev-list", ...format, id])
+  ).split("\0");
+  return { parent, message, author: { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: `@${date}` } };
+}
+
+async function ownCommits({ cwd, target, source }: Combination, ...options: string[]): Promise<string[]> {
+  const range = ["--reverse", "--topo-order", "--right-only", `${target.commit}...${source.commit}`];
+  return (await git(cwd, ["rev-list", ...options, ...range])).split("\n").filter(Boolean);
+}
+
+async function squash(how: Combination): Promise<string> {
+  const { cwd, target, source } = how;
+  const tree = await mergedTree(how, target.commit, source.commit);
+  if (tree === (await treeOf(cwd, target.commit))) return target.commit;
+  const subjects = await ownCommits(how, "--no-merges", "--no-commit-header", "--format=* %s");
+  const [first] = await ownCommits(how, "--no-merges");
+  const oldest = await describe(cwd, first ?? source.commit);
+  const listed = subjects.length > 1 ? `Squash branch '${source.name}'\n\n${subjects.join("\n")}` : oldest.message;
+  const { GIT_AUTHOR_DATE: _, ...author } = oldest.author;
+  return commit(how, tree, [target.commit], how.message ?? listed, author);
+}
+
+/** Copies each commit onto the target, leaving out merges and what the target already has, as `git rebase` does. */
+async function rebase(how: Combination): Promise<string> {
+  const { cwd, target, source } = how;
+  const hasMerges = (await ownCommits(how, "--merges")).length > 0;
+  if (!hasMerges && (await isAncestor(cwd, target.commit, source.commit))) return source.commit;
+  let tip = target.commit;
+  let tree = await treeOf(cwd, tip);
+  for (const id of await ownCommits(how, "--no-merges", "--cherry-pick")) {
+    const { parent, author, message } = await describe(cwd, id);
+    // A stand-in with the commit's own parent makes that parent the merge base, which is what a cherry-pick is.
+    const next = await mergedTree(how, await commitTree(cwd, tree, parent ? [parent] : []), id);
+    if (next !== tree) tip = await commit(how, next, [tip], message, author);
+    tree = next;
+  }
+  if (!hasMerges || tree === (await mergedTree(how, target.commit, source.commit))) return tip;
+  const message = `${source.name} has merge commits with changes of their own, which a rebase would drop.`;
+  throw conflict("rebase_drops_changes", message, "Merge it with --squash, or with neither option.");
+}
+
+/** Makes, in memory, the commit that the target moves to. It moves no ref and touches no checkout. */
+export async function combine(how: Combination): Promise<string> {
+  const { cwd, target, source, strategy } = how;
+  if (await isAncestor(cwd, source.commit, target.commit)) return target.commit;
+  if (strategy === "squash") return squash(how);
+  if (strategy === "rebase") return rebase(how);
+  if (await isAncestor(cwd, target.commit, source.commit)) return source.commit;
+  const tree = await mergedTree(how, target.commit, source.commit);
+  return commit(how, tree, [target.commit, source.commit], `Merge branch '${source.name}' into ${target.name}`);
+}

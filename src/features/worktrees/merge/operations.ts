@@ -1,0 +1,167 @@
+import { eq } from "drizzle-orm";
+import { z } from "zod";
+import type { Caller } from "../../../core/caller.ts";
+import { conflict, toAppError } from "../../../core/errors.ts";
+import { idempotencyKey, line } from "../../../core/fields.ts";
+import { defineOperation } from "../../../core/operation.ts";
+import type { Worktree } from "../../../system/repository.ts";
+import { projectField, resolveScope, type Scope, targetFields } from "../../projects/index.ts";
+import { refreshed, taskIn } from "../names.ts";
+import { branchTip, requireDefaultBranch } from "../refs.ts";
+import { readWorktreeSettings } from "../settings.ts";
+import { mergeRequests, STRATEGIES } from "../tables.ts";
+import { announce } from "../turns.ts";
+import { merge, mergeResult } from "./merge.ts";
+import { type MergeOptions, planMerge } from "./plan.ts";
+import { mergeRequestView, optionsOf, requestById, requestFor, requestMerge, viewOf } from "./requests.ts";
+import { requiredPresets } from "./requirements.ts";
+
+const commitMessage = z
+  .string()
+  .max(10_000)
+  .refine((text) => text.trim() !== "" && !text.includes("\0"), "must not be blank, nor hold NUL");
+
+const mergeInput = z.strictObject({
+  ...targetFields,
+  into: line(300).optional().describe("Default: the default branch."),
+  strategy: z.enum(STRATEGIES).optional(),
+  commitMessage: commitMessage.optional().describe("Commit uncommitted work first."),
+  keep: z.boolean().optional().describe("Keep the worktree."),
+  idempotencyKey: idempotencyKey.optional(),
+});
+
+/** On the command line, the branch checked out where it is run. From the task itself or elsewhere, the default branch. */
+async function impliedTarget({ repository, here }: Scope, task: Worktree, { via }: Caller): Promise<string> {
+  if (via !== "api" || !here || here.path === task.path) return (await requireDefaultBranch(repository)).name;
+  if (here.branch) return here.branch;
+  throw conflict(
+    "detached_head",
+    `No branch is checked out in ${here.path}.`,
+    "Name the one to merge into with --into.",
+  );
+}
+
+const cleanInput = mergeInput.extend({
+  removeBranch: z.boolean().optional(),
+  loseLargeFiles: z.boolean().optional().describe("Delete files too large to save. Only from a person."),
+});
+
+export const finishWorktree = defineOperation({
+  name: "finish_worktree",
+  summary: "As merge_worktree, and it can also delete the branch. For a person, it answers an agent's request.",
+  input: cleanInput,
+  output: mergeResult,
+  permission: "agent",
+  effect: "destructive",
+  job: true,
+  async handler(input, call) {
+    const { app, caller } = call;
+    const scope = await resolveScope(app, input, caller);
+    const task = taskIn(scope, input.worktreePath);
+    const request = caller.role === "person" ? await requestFor(app, task) : undefined;
+    const asked = request && optionsOf(request);
+    const options: MergeOptions = {
+      into: input.into ?? asked?.into ?? (await impliedTarget(scope, task, caller)),
+      strategy: input.strategy ?? asked?.strategy ?? "merge",
+      commitMessage: input.commitMessage ?? asked?.commitMessage,
+      keep: input.keep ?? asked?.keep ?? false,
+      removeBranch: input.removeBranch ?? asked?.removeBranch ?? false,
+      loseLargeFiles: input.loseLargeFiles,
+      onBehalfOf: asked?.onBehalfOf,
+    };
+    call.about(`${task.path} into ${options.into}`);
+    const mayMerge = caller.role === "person" || readWorktreeSettings(app.paths).agents_may_merge;
+    return mayMerge ? merge(call, scope, task.path, options) : requestMerge(call, scope, task, options);
+  },
+});
+
+export const mergeWorktree = defineOperation({
+  name: "merge_worktree",
+  summary: "Ask to merge a worktree and remove it. It is checked now; a person approves it, unless agents may merge.",
+  input: mergeInput,
+  output: mergeResult,
+  permission: "agent",
+  effect: "destructive",
+  toolset: "default",
+  job: true,
+  handler: (input, call) => finishWorktree.handler(input, call),
+});
+
+export const checkMerge = defineOperation({
+  name: "check_merge",
+  summary: "Say what would stop a worktree's merge into the default branch, and which presets it requires.",
+  input: z.strictObject(targetFields),
+  output: z.object({
+    into: z.string(),
+    upToDate: z.boolean(),
+    requires: z.array(z.string()),
+    obstacle: z.object({ code: z.string(), message: z.string(), hint: z.string() }).optional(),
+    request: mergeRequestView.optional(),
+  }),
+  permission: "agent",
+  effect: "read",
+  async handler(input, call) {
+    const scope = await resolveScope(call.app, input, call.caller);
+    const task = taskIn(scope, input.worktreePath);
+    const request = await requestFor(call.app, task);
+    const into = request?.into ?? (await requireDefaultBranch(scope.repository)).name;
+    const usual: MergeOptions = { into, strategy: "merge", commitMessage: "-", keep: task.isMain, removeBranch: false };
+    const commit = await branchTip(scope.repository, into);
+    const requires = commit ? await requiredPresets(scope, task, { name: into, commit }) : [];
+    const outcome = await planMerge(call, scope, task, request ? optionsOf(request) : usual, true).then(
+      ({ target, result }) => ({ upToDate: result === target.commit }),
+      (error: unknown) => ({ upToDate: false, obstacle: toAppError(error).toJSON() }),
+    );
+    return { into, requires, request: request && viewOf(request), ...outcome };
+  },
+});
+
+export const listMergeRequests = defineOperation({
+  name: "list_merge_requests",
+  summary: "List the merges that agents have asked for in a repository, the oldest first.",
+  input: z.strictObject(projectField),
+  output: z.object({ requests: z.array(mergeRequestView) }),
+  permission: "agent",
+  effect: "read",
+  async handler(input, { app, caller }) {
+    const { repository, worktrees } = await resolveScope(app, input, caller);
+    const inRepository = eq(mergeRequests.repository, repository);
+    const all = await app.db.select().from(mergeRequests).where(inRepository).orderBy(mergeRequests.requestedAt);
+    return { requests: all.filter((request) => worktrees.some(({ path }) => path === request.path)).map(viewOf) };
+  },
+});
+
+const requestInput = z.strictObject({ requestId: line(100) });
+
+export const approveMerge = defineOperation({
+  name: "approve_merge",
+  summary: "Merge as an agent asked, if the worktree's content is still what it was then.",
+  input: requestInput,
+  output: mergeResult,
+  permission: "person",
+  effect: "destructive",
+  job: true,
+  async handler({ requestId }, call) {
+    const request = await requestById(call.app, requestId);
+    const { repository, path, into, tree } = request;
+    call.about(`${path} into ${into}, asked by ${request.requestedBy}`);
+    const [scope] = await refreshed({ repository, worktrees: [] }, path);
+    return merge(call, scope, path, optionsOf(request), tree);
+  },
+});
+
+export const rejectMerge = defineOperation({
+  name: "reject_merge",
+  summary: "Turn down an agent's merge request. The worktree stays as it is.",
+  input: requestInput,
+  output: mergeRequestView,
+  permission: "person",
+  effect: "write",
+  async handler({ requestId }, { app, about }) {
+    const request = await requestById(app, requestId);
+    about(request.path);
+    await app.db.delete(mergeRequests).where(eq(mergeRequests.id, request.id));
+    announce(app, request.path);
+    return viewOf(request);
+  },
+});

@@ -1,0 +1,77 @@
+import { eq } from "drizzle-orm";
+import { z } from "zod";
+import type { App } from "../../../core/app.ts";
+import { notFound } from "../../../core/errors.ts";
+import { type Worktree, worktreeLabel } from "../../../system/repository.ts";
+import { randomId } from "../../../system/secrets.ts";
+import type { Scope } from "../../projects/index.ts";
+import { nameOf } from "../guards.ts";
+import type { ScriptCall } from "../scripts.ts";
+import { type MergeRequest, mergeRequests, STRATEGIES } from "../tables.ts";
+import { announce } from "../turns.ts";
+import type { MergeResult } from "./merge.ts";
+import { type MergeOptions, planMerge } from "./plan.ts";
+
+export const mergeRequestView = z.object({
+  requestId: z.string(),
+  repository: z.string(),
+  path: z.string(),
+  branch: z.string(),
+  into: z.string(),
+  strategy: z.enum(STRATEGIES),
+  commitMessage: z.string().nullable(),
+  keep: z.boolean(),
+  requestedBy: z.string(),
+  requestedAt: z.string(),
+});
+
+export type MergeRequestView = z.output<typeof mergeRequestView>;
+
+export function viewOf(request: MergeRequest): MergeRequestView {
+  return { ...request, requestId: request.id, requestedAt: new Date(request.requestedAt).toISOString() };
+}
+
+export async function requestFor(app: App, { path, branch }: Worktree): Promise<MergeRequest | undefined> {
+  const [request] = await app.db.select().from(mergeRequests).where(eq(mergeRequests.path, path));
+  return request?.branch === worktreeLabel({ path, branch }) ? request : undefined;
+}
+
+export async function requestById(app: App, id: string): Promise<MergeRequest> {
+  const [request] = await app.db.select().from(mergeRequests).where(eq(mergeRequests.id, id));
+  if (request) return request;
+  const message = "That merge request was answered or replaced, or its worktree is gone.";
+  throw notFound("merge_request_not_found", message, "`wts wt list` marks the worktrees that wait for approval.");
+}
+
+export function optionsOf({
+  into,
+  strategy,
+  commitMessage,
+  keep,
+  removeBranch,
+  requesterId,
+}: MergeRequest): MergeOptions {
+  return { into, strategy, commitMessage: commitMessage ?? undefined, keep, removeBranch, onBehalfOf: requesterId };
+}
+
+/** Files an agent's request, in place of any earlier one. What would stop the merge is told to the agent now. */
+export async function requestMerge(
+  call: ScriptCall,
+  scope: Scope,
+  task: Worktree,
+  options: MergeOptions,
+): Promise<MergeResult> {
+  const { app, caller } = call;
+  const { path, branch } = task;
+  const { into, strategy, keep, removeBranch, commitMessage = null } = options;
+  const { tree } = await planMerge(call, scope, task, options, true);
+  const request: MergeRequest = {
+    ...{ id: randomId(6), repository: scope.repository, path, branch: worktreeLabel(task), tree },
+    ...{ into, strategy, keep, removeBranch, commitMessage },
+    ...{ requesterId: caller.id, requestedBy: caller.name, requestedAt: Date.now() },
+  };
+  await app.db.insert(mergeRequests).values(request).onConflictDoUpdate({ target: mergeRequests.path, set: request });
+  announce(app, path);
+  const hint = `Nothing is merged yet. A person approves it in the dashboard, or with \`wts wt merge ${nameOf(task)}\`.`;
+  return { state: "requested", path, branch, into, strategy, removed: false, requestId: request.id, hint };
+}

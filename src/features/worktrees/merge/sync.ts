@@ -1,0 +1,65 @@
+import { z } from "zod";
+import { conflict } from "../../../core/errors.ts";
+import { type Call, defineOperation } from "../../../core/operation.ts";
+import { git } from "../../../system/git.ts";
+import { worktreeLabel } from "../../../system/repository.ts";
+import { shellWord } from "../../../system/text.ts";
+import { assertPresent, resolveScope, type Scope, targetFields } from "../../projects/index.ts";
+import { assertNotReserved, assertSettled, busyError, othersIn } from "../guards.ts";
+import { refreshed, taskIn } from "../names.ts";
+import { requireDefaultBranch } from "../refs.ts";
+import { worktreeNamed } from "../start-operations.ts";
+import { Trust } from "../trust.ts";
+import { announce, Turns } from "../turns.ts";
+import { advanceCheckout, assertUndisturbed } from "./advance.ts";
+import { combine } from "./combine.ts";
+
+const syncResult = z.object({
+  ...worktreeNamed,
+  from: z.string(),
+  /** How many it lacked. */
+  commits: z.int(),
+  head: z.string(),
+});
+
+async function sync({ app, caller }: Call, known: Scope, path: string): Promise<z.output<typeof syncResult>> {
+  const [scope, task] = await refreshed(known, path);
+  const { branch, head } = assertPresent(task);
+  const base = await requireDefaultBranch(scope.repository);
+  if (!head) throw conflict("no_commits", `${worktreeLabel(task)} has no commits yet.`, "Make the first one there.");
+  assertSettled(task);
+  const commits = Number(await git(path, ["rev-list", "--count", `${head}..${base.head}`]));
+  if (commits === 0) return { path, branch, from: base.name, commits, head };
+
+  assertNotReserved(app, caller, path);
+  const agents = (await othersIn(app, caller, scope, path)).filter(({ kind }) => kind === "agent");
+  if (agents.length > 0)
+    throw busyError(task, agents, "Ask that agent to run `wts wt sync`, or stop it with `wts agent stop`.");
+  const result = await combine({
+    cwd: path,
+    target: { name: worktreeLabel(task), commit: head },
+    source: { name: base.name, commit: base.head },
+    strategy: "merge",
+    hint: `To resolve them, run \`git merge ${shellWord(base.name)}\` in ${path}.`,
+  });
+  await assertUndisturbed(task, head, result);
+  await advanceCheckout(task, result, `merge ${base.name}`, !app.use(Trust).strangerIn(scope.repository, task));
+  announce(app, path);
+  return { path, branch, from: base.name, commits, head: result };
+}
+
+export const syncWorktree = defineOperation({
+  name: "sync_worktree",
+  summary: "Merge the default branch's new commits into a worktree, or change nothing and name the conflicts.",
+  input: z.strictObject(targetFields),
+  output: syncResult,
+  permission: "agent",
+  effect: "write",
+  job: true,
+  async handler(input, call) {
+    const scope = await resolveScope(call.app, input, call.caller);
+    const { path } = taskIn(scope, input.worktreePath);
+    call.about(path);
+    return call.app.use(Turns).worktree.run(path, () => sync(call, scope, path));
+  },
+});

@@ -1,0 +1,16 @@
+import { z } from "zod";
+import type { Paths } from "../../system/paths.ts";
+import { readUserSettings } from "../../system/user-settings.ts";
+
+const EDITOR = 'expected a list of words such as ["code", "--new-window"]';
+
+const worktreeSettings = z.strictObject({
+  editor: z.array(z.string().min(1, EDITOR), EDITOR).min(1, EDITOR).default(["code"]),
+  open: z.boolean().default(false),
+  agents_may_merge: z.boolean().default(false),
+});
+
+/** `[worktrees]` in the user's own `config.toml`. No file of a repository can set these. */
+export function readWorktreeSettings(paths: Paths): z.output<typeof worktreeSettings> {
+  return readUserSettings(paths, "worktrees", worktreeSettings);
+}
