@@ -26,6 +26,8 @@ export function localeOf({ headers }: Request): Locale {
 /** One request from a paired browser. */
 export class Visit {
   readonly locale: Locale;
+  /** Where the browser has the dashboard open. */
+  readonly origin: string;
   private readonly parameters: URLSearchParams;
 
   constructor(
@@ -34,7 +36,7 @@ export class Visit {
     private readonly request: Request,
   ) {
     this.locale = localeOf(request);
-    this.parameters = new URL(request.url).searchParams;
+    ({ origin: this.origin, searchParams: this.parameters } = new URL(request.url));
   }
 
   query(name: string): string | undefined {

@@ -1,5 +1,6 @@
 import type { DashboardModule } from "../module.ts";
 import { agentsModule } from "./agents.tsx";
+import { compareModule } from "./compare.tsx";
 import { contextModule } from "./context.tsx";
 import { knowledgeModule } from "./knowledge.tsx";
 import { runsModule } from "./runs.tsx";
@@ -13,6 +14,7 @@ export const MODULES: DashboardModule[] = [
   worktreesModule,
   agentsModule,
   contextModule,
+  compareModule,
   serversModule,
   knowledgeModule,
   setupModule,

@@ -1,0 +1,47 @@
+import script from "../../../views/client/compare.js" with { type: "text" };
+import { serverTexts } from "../../../views/i18n/servers.ts";
+import { CannotCompare, Compare, type Side } from "../../../views/pages/compare.tsx";
+import styles from "../../../views/styles/compare.css" with { type: "text" };
+import { listWorktrees, type WorktreeRow } from "../../features/worktrees/index.ts";
+import { Framing } from "../framing.ts";
+import type { DashboardModule } from "../module.ts";
+
+/** A path within the app, whatever was typed: it can never name another host. */
+function appPath(typed = ""): string {
+  const { pathname, search } = new URL(`http://localhost/${typed.trim().replace(/^[/\\]+/, "")}`);
+  return pathname + search;
+}
+
+export const compareModule: DashboardModule = {
+  styles: [styles],
+  scripts: [script],
+  projectTabs: [
+    {
+      tab: "compare",
+      label: (locale) => locale.texts(serverTexts).compare,
+      topics: ["worktrees"],
+      async render(visit, project) {
+        const { locale } = visit;
+        const listed = await visit.call(listWorktrees, { projectId: project.projectId });
+        const worktrees = listed.worktrees.filter(({ missing }) => !missing);
+        const named = (path?: string | null): WorktreeRow | undefined => worktrees.find((row) => row.path === path);
+        // Unless told otherwise: the active worktree, beside one that has a server.
+        const likely = [...project.servers.flatMap(({ worktree }) => named(worktree) ?? []), ...worktrees];
+        const wantedRight = named(visit.query("right"));
+        const left = named(visit.query("left")) ?? likely.find((row) => row !== wantedRight);
+        const right = wantedRight ?? likely.find((row) => row !== left);
+        if (!left || !right || project.mode === "direct") return <CannotCompare locale={locale} project={project} />;
+
+        const path = appPath(visit.query("path"));
+        const sideOf = async (worktree: WorktreeRow): Promise<Side> => {
+          const server = project.servers.find((candidate) => candidate.worktree === worktree.path);
+          const forbidsFrames = !!server && (await visit.app.use(Framing).isForbidden(server, path, visit.origin));
+          const url = `${worktree.servers?.[0]?.previewUrl}${path}`;
+          return { worktree, url, forbidsFrames, state: server?.state ?? "stopped" };
+        };
+        const sides = await Promise.all([sideOf(left), sideOf(right)]);
+        return <Compare locale={locale} project={project} worktrees={worktrees} sides={sides} path={path} />;
+      },
+    },
+  ],
+};
