@@ -5,6 +5,7 @@ import { addAgentCommands } from "./commands/agent.ts";
 import { addApiCommands } from "./commands/api.ts";
 import { addContextCommands } from "./commands/context.ts";
 import { addControllerCommands } from "./commands/controller.ts";
+import { addDemoCommand } from "./commands/demo.ts";
 import { addHousekeepingCommands } from "./commands/housekeeping.ts";
 import { addKnowledgeCommands } from "./commands/knowledge.ts";
 import { addMcpCommands } from "./commands/mcp.ts";
@@ -48,6 +49,7 @@ export function createProgram(): Command {
 
   program.commandsGroup("Set-up:");
   addControllerCommands(program);
+  addDemoCommand(program);
   addMcpCommands(program);
   addSetupCommands(program);
   addApiCommands(program);

@@ -6,8 +6,10 @@ import "./log.js";
 import "./menus.js";
 import "./palette.js";
 import { byId, delegate, htmx, on } from "./dom.js";
-import { load, navigate, refresh } from "./page.js";
+import { load, navigate, refresh, refreshSoon } from "./page.js";
 import { applyTheme, headers, pair, switchTheme } from "./session.js";
+
+const RETRY_MS = 2_000;
 
 const events = byId("events");
 
@@ -26,14 +28,25 @@ on("wts:rendered", () => {
 on("htmx:config:request", ({ ctx }) => Object.assign(ctx.request.headers, headers()));
 
 on("changed", ({ data }) => {
+  if (document.body.classList.contains("is-offline")) refresh();
   document.body.classList.remove("is-offline");
   const wanted = ["connected", ...(byId("frame").dataset.topics?.split(" ") ?? [])];
-  if (/** @type {string[]} */ (JSON.parse(data)).some((topic) => wanted.includes(topic))) refresh();
+  if (/** @type {string[]} */ (JSON.parse(data)).some((topic) => wanted.includes(topic))) refreshSoon();
 });
 
 on("htmx:sse:error", ({ status }) => {
   document.body.classList.toggle("is-offline", status !== 401);
-  if (status === 401) refresh();
+  if (status !== 401) return;
+  // The stream would go on trying its old token. The next render opens one with the current token.
+  events.replaceChildren();
+  refresh();
+});
+
+// htmx reconnects only a stream that has once been open.
+on("htmx:error", ({ ctx }) => {
+  if (!events.contains(ctx?.sourceElement ?? null)) return;
+  document.body.classList.add("is-offline");
+  setTimeout(listen, RETRY_MS);
 });
 
 // For a feature that has changed the second credential: the event stream must be opened with the new one.

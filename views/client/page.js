@@ -2,6 +2,8 @@
 import { all, byId, htmx } from "./dom.js";
 import { get } from "./session.js";
 
+const LEAST_REST_MS = 150;
+
 const app = byId("app");
 
 let newestLoad = 0;
@@ -9,6 +11,9 @@ let shownView = "none";
 let shownText = "";
 let loading = false;
 let stale = false;
+let restUntil = 0;
+/** @type {ReturnType<typeof setTimeout> | undefined} */
+let planned;
 
 const currentView = () => `${localStorage.getItem("language")} ${location.search}`;
 
@@ -19,6 +24,7 @@ async function showNewView(text) {
   shownView = currentView();
   await htmx.swap({ text, target: app, sourceElement: app, swap: "innerHTML" });
   document.dispatchEvent(new Event("wts:arrived"));
+  for (const link of all("nav [aria-current]")) link.scrollIntoView({ block: "nearest", inline: "center" });
   scrollTo(0, history.state?.scrollY ?? 0);
   if (isFirst || document.activeElement !== document.body) return;
   // The keyboard goes on from the tab that it chose, else from the new content.
@@ -29,12 +35,18 @@ async function showNewView(text) {
 /** The same view is morphed, which keeps focus, typed text and open menus. */
 export async function load() {
   const id = ++newestLoad;
+  const startedAt = performance.now();
   loading = true;
   stale = false;
+  clearTimeout(planned);
   document.body.classList.toggle("is-loading", currentView() !== shownView);
   try {
-    const text = await (await get(`/ui/page${location.search}`)).text();
+    const response = await get(`/ui/page${location.search}`);
+    const text = await response.text();
     if (id !== newestLoad) return;
+    // When a pairing ends, the view stays under a banner, so that nothing typed in it is lost.
+    const hasEnded = response.status === 401 && currentView() === shownView && all("#main").length > 0;
+    if (document.body.classList.toggle("is-unpaired", hasEnded)) return;
     if (currentView() !== shownView) await showNewView(text);
     else if (text !== shownText) await htmx.swap({ text, target: app, sourceElement: app, swap: "innerMorph" });
     shownText = text;
@@ -46,7 +58,8 @@ export async function load() {
     if (id === newestLoad) {
       loading = false;
       document.body.classList.remove("is-loading");
-      if (stale) void load();
+      restUntil = performance.now() + Math.max(performance.now() - startedAt, LEAST_REST_MS);
+      if (stale) refreshSoon();
     }
   }
 }
@@ -54,6 +67,12 @@ export async function load() {
 export function refresh() {
   if (loading) stale = true;
   else void load();
+}
+
+/** For events. It rests for as long as the last load took, so a flood of them never keeps the controller busy. */
+export function refreshSoon() {
+  clearTimeout(planned);
+  planned = setTimeout(refresh, restUntil - performance.now());
 }
 
 /** Draws the view again even if the server's text is the same: part of it was held back. */

@@ -84,7 +84,9 @@ function Row(props: RowProps): Html {
         <small>{ahead + behind > 0 && <Distance locale={locale} worktree={worktree} />}</small>
       </td>
       <td class="server">
-        <ServerStatus locale={locale} state={server?.state ?? "stopped"} />
+        <a class="link" href={worktreeLink(project.projectId, path, "logs")} title={server?.failure?.message}>
+          <ServerStatus locale={locale} state={server?.state ?? "stopped"} />
+        </a>
         <small>{previewUrl && !worktree.missing && <ServerUrl url={previewUrl} />}</small>
       </td>
       <td class="usage">

@@ -103,9 +103,8 @@ export function ProjectPage({
   return (
     <>
       <PageHeader title={name} meta={meta}>
-        <button type="button" class="button quiet" data-refresh="">
+        <button type="button" class="button quiet square" data-refresh="" aria-label={t.refresh} title={t.refresh}>
           <Icon svg={RefreshCw} />
-          {t.refresh}
         </button>
         <a
           class="button quiet square"
@@ -145,9 +144,11 @@ export function ProjectPage({
       <div id="project-notices" class="stack notices">
         {project.problem && <Callout tone="bad">{project.problem}</Callout>}
         {reservation && <Reserved locale={locale} project={project} reservation={reservation} />}
-        {project.servers.map((server) => (
-          <ServerTrouble locale={locale} project={project} server={server} />
-        ))}
+        {project.servers
+          .filter(({ active, failure }) => active || !failure)
+          .map((server) => (
+            <ServerTrouble locale={locale} project={project} server={server} />
+          ))}
       </div>
       <div id="project-tab" class="stack">
         {children}

@@ -1,0 +1,64 @@
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Connection } from "../../client/connection.ts";
+import { pairingLink } from "../../system/controller-record.ts";
+import { isAgentVariable } from "../../system/environment.ts";
+import { openInBrowser } from "../browser.ts";
+import { stopController } from "../commands/controller.ts";
+import { paint, show, showProgress } from "../output.ts";
+import { buildRepository } from "./repository.ts";
+import { playStory } from "./story.ts";
+
+/** From here on, this process and its children see nothing of the user's own set-up. */
+function moveInto(home: string): void {
+  const isUsers = (name: string): boolean => /^(XDG_\w+_HOME|WORKTREE_SWITCHER_(?!LOG).*)$/.test(name);
+  for (const name of Object.keys(process.env)) if (isUsers(name) || isAgentVariable(name)) delete process.env[name];
+  Object.assign(process.env, {
+    HOME: home,
+    WORKTREE_SWITCHER_HOME: join(home, ".worktree-switcher"),
+    WORKTREE_SWITCHER_PORT: "0",
+    WORKTREE_SWITCHER_MCP_PORT: "0",
+  });
+}
+
+/** Builds the demo, shows it until a signal comes, and removes all of it. */
+export async function runDemo(opensBrowser: boolean): Promise<void> {
+  const stop = new AbortController();
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => stop.abort());
+  // A closed terminal must not cut the clearing up short.
+  for (const stream of [process.stdout, process.stderr])
+    stream.removeAllListeners("error").on("error", () => stop.abort());
+  const stopped = new Promise((resolve) => stop.signal.addEventListener("abort", resolve));
+  const stayAlive = setInterval(() => {}, 3_600_000);
+  const usersEnvironment = { ...process.env };
+  const home = realpathSync(mkdtempSync(join(tmpdir(), "wts-demo-")));
+  moveInto(home);
+  try {
+    showProgress("Building a repository with a few worktrees…");
+    const repository = await buildRepository(home);
+    process.chdir(repository);
+    const connection = await Connection.open();
+    await playStory(connection, repository, stop.signal);
+
+    const url = pairingLink(connection.controller);
+    if (opensBrowser) await openInBrowser(url, usersEnvironment);
+    const variable = `WORKTREE_SWITCHER_HOME=${process.env.WORKTREE_SWITCHER_HOME}`;
+    await show({ url, repository, home: process.env.WORKTREE_SWITCHER_HOME }, () =>
+      [
+        `${paint("bold", "The demo is running.")} Ctrl-C stops it and removes its files.`,
+        `  Dashboard  ${paint("cyan", url)}`,
+        `  Terminal   cd ${repository} && ${variable} wts wt list`,
+      ].join("\n"),
+    );
+    await stopped;
+  } catch (error) {
+    if (!stop.signal.aborted) throw error;
+  } finally {
+    showProgress("Clearing up…");
+    process.chdir("/");
+    await stopController();
+    rmSync(home, { recursive: true, force: true, maxRetries: 3 });
+    clearInterval(stayAlive);
+  }
+}

@@ -1,0 +1,37 @@
+import type { Connection } from "../../client/connection.ts";
+import { AppError } from "../../core/errors.ts";
+import type { InputOf, Operation, OutputOf } from "../../core/operation.ts";
+import type { saveBranchContext } from "../../features/context/index.ts";
+import type { previewWorktree, upProject } from "../../features/servers/index.ts";
+import { fetchDirectly } from "../../system/runtime.ts";
+import { showProgress } from "../output.ts";
+import { applyEdits, folderOf } from "./repository.ts";
+import { TASKS } from "./shop.ts";
+
+const VISITS = ["/", "/style.css", "/basket", "/sale.html"];
+
+/** Brings the repository to the middle of a working day, through the same operations as any client. */
+export async function playStory(connection: Connection, main: string, signal: AbortSignal): Promise<void> {
+  const call = <O extends Operation>(name: O["name"], input: InputOf<O>): Promise<OutputOf<O>> => {
+    signal.throwIfAborted();
+    return connection.call<O>(name, input);
+  };
+
+  showProgress("Starting its servers…");
+  await call<typeof upProject>("up", {});
+  for (const worktreePath of ["main", "dark-mode", "checkout"]) {
+    const { directUrl } = await call<typeof previewWorktree>("preview_worktree", { projectId: "web", worktreePath });
+    for (const path of VISITS) await (await fetchDirectly(`${directUrl}${path}`, {})).text();
+  }
+  // This branch has a mistake in it, so that a failed server is there to look at.
+  await call<typeof previewWorktree>("preview_worktree", { projectId: "web", worktreePath: "old-urls" }).catch(
+    (error: unknown) => {
+      if (!(error instanceof AppError)) throw error;
+    },
+  );
+
+  for (const { branch, note, uncommitted = {} } of TASKS) {
+    applyEdits(folderOf(main, branch), uncommitted);
+    await call<typeof saveBranchContext>("save_branch_context", { worktreePath: branch, summary: note });
+  }
+}
