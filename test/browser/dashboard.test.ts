@@ -2,13 +2,8 @@ import { expect, test } from "bun:test";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { accessibilityViolations, openBrowser, openDashboard, scrollsSideways } from "../support/browser.ts";
+import { follow, MARKUP, press, rowOf } from "../support/pages.ts";
 import { appFiles, freePort, QUICK_CONFIG, Sandbox, textAt, until } from "../support/sandbox.ts";
-
-const MARKUP = "<img/src=x/onerror=alert(1)>";
-
-const rowOf = (page, name) => page.getByRole("row").filter({ has: page.getByText(name, { exact: true }) });
-const press = (scope, name) => scope.getByRole("button", { name, exact: true }).click();
-const follow = (page, name) => page.locator("#main").getByRole("link", { name, exact: true }).click();
 
 test("add a project, start, switch, lock, refresh, read logs and stop", async () => {
   await using box = new Sandbox();
@@ -99,7 +94,7 @@ test("limits, profiles, HTTPS, disk and removal work from the dashboard", async 
   expect([(await box.api("get_project_status", { projectId: id })).status, problems]).toEqual([404, []]);
 });
 
-test("a restart shows a banner, ends the pairing, and a new link pairs again", async () => {
+test("a restart shows a banner, ends the pairing, and a new link resumes the page as it was", async () => {
   await using box = new Sandbox();
   box.env.WORKTREE_SWITCHER_PORT = String(await freePort());
   await box.project();
@@ -109,14 +104,22 @@ test("a restart shows a banner, ends the pairing, and a new link pairs again", a
   await press(page, "English");
   await page.getByLabel("Or paste the link").fill((await box.json(box.home, "url")).url);
   await press(page, "Pair");
-  await page.getByText("Stable URL").waitFor();
+  await page.getByRole("link", { name: "Settings" }).click();
+  await follow(page, "Servers");
+  const typed = page.locator("#new-profile").getByLabel("Name");
+  await typed.fill("half typed");
 
   await box.json(box.home, "stop");
   await page.getByText("The controller cannot be reached").waitFor();
+  await press(page.locator("#server-limits"), "Save");
+  await page.locator("#toasts").getByText("The controller did not answer").waitFor();
   const { url } = await box.json(box.home, "url");
   await page.getByText("wts open").waitFor();
-  await page.goto(url);
-  await page.getByText("Stable URL").waitFor();
+  await (await context.newPage()).goto(url);
+  await page.getByText("wts open").waitFor({ state: "hidden" });
+  await box.api("set_server_capacity", { maxServers: 3 });
+  await page.getByText("0 of 3 slots").waitFor();
+  expect(await typed.inputValue()).toBe("half typed");
   expect([await page.getByText("cannot be reached").isVisible(), await context.cookies()]).toEqual([false, []]);
 });
 

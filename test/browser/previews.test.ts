@@ -1,0 +1,87 @@
+import { expect, test } from "bun:test";
+import { forbidsFrames } from "../../src/dashboard/framing.ts";
+import { SERVER_SOURCE } from "../support/app.ts";
+import { openDashboard } from "../support/browser.ts";
+import { follow, MARKUP, press } from "../support/pages.ts";
+import { Sandbox, textAt, until } from "../support/sandbox.ts";
+
+test("a log follows its tail, stands still when scrolled, and can be searched and downloaded", async () => {
+  await using box = new Sandbox();
+  const { main, id, url } = await box.project();
+  await box.json(main, "up");
+  const print = (lines) => textAt(`${url}/log?text=${encodeURIComponent(lines.join("\n"))}`);
+  const numbered = (count) => Array.from({ length: count }, (_, number) => `n${number}`);
+  const { page, problems } = await openDashboard(box, `?view=worktree&project=${id}&worktree=main&tab=logs`);
+  const log = page.getByRole("log");
+  const gapToEnd = () => log.evaluate((node) => node.scrollHeight - node.scrollTop - node.clientHeight);
+
+  await print([...numbered(1_100), `\u001b[32m${MARKUP}\u001b[0m`]);
+  expect(await log.locator(".ansi-green").textContent()).toBe(MARKUP);
+  await until(async () => (await gapToEnd()) < 2);
+  expect(await log.textContent()).not.toContain("listening as main");
+
+  await log.evaluate((node) => node.scrollTo(0, 100));
+  await page.getByText("Paused").waitFor();
+  const paused = await log.textContent();
+  await print(["while paused"]);
+  box.write(main, { "new.txt": "" });
+  await page.getByText("1 change").waitFor();
+  expect([await log.textContent(), await log.evaluate((node) => node.scrollTop)]).toEqual([paused, 100]);
+  await page.getByText("Paused").click();
+  await log.getByText("while paused").waitFor();
+  await until(async () => (await gapToEnd()) < 2);
+
+  await page.getByLabel("Search the log").fill("PAUSED");
+  await print(["other", "no longer paused"]);
+  await log.getByText("no longer paused").waitFor();
+  expect(await log.locator(".line:visible").allTextContents()).toEqual(["while paused\n", "no longer paused\n"]);
+
+  const [download] = await Promise.all([page.waitForEvent("download"), press(page, "Download")]);
+  const saved = await Bun.file(await download.path()).text();
+  expect(saved).toContain("listening as main\nn0\n");
+  expect(saved).toContain(`\n${MARKUP}\n`);
+  expect([download.suggestedFilename(), problems]).toEqual(["app-main.log", []]);
+});
+
+test("Compare shows two previews, and windows for an app that forbids frames", async () => {
+  await using box = new Sandbox();
+  const { main, id, port } = await box.project();
+  const denying = 'response.setHeader("x-frame-options", "DENY"); response.setHeader("content-type"';
+  const source = SERVER_SOURCE.replace('response.setHeader("content-type"', denying);
+  box.worktree(main, "strict", { "name.txt": "strict", "server.js": source });
+  await box.json(main, "up");
+  const { page, context, problems } = await openDashboard(box, `?view=project&project=${id}&tab=compare`);
+  const shows = (side, text) => page.frameLocator(`#${side}-frame`).getByText(text).waitFor();
+
+  await shows("left", "main");
+  await press(page, "Start preview");
+  await shows("right", "feature");
+  await follow(page, "Swap sides");
+  await shows("left", "feature");
+  await page.getByLabel("Path").fill("//headers?x=1");
+  await page.keyboard.press("Enter");
+  await shows("right", `main.localhost:${port}`);
+  await page.goBack();
+  await until(async () => (await page.getByLabel("Path").inputValue()) === "/");
+
+  await page.getByLabel("Right", { exact: true }).selectOption({ label: "strict" });
+  await press(page, "Start preview");
+  await page.getByText("This app forbids frames").waitFor();
+  await press(page, "Open two windows");
+  await until(() => context.pages().length === 3);
+  const windows = context.pages().slice(1);
+  const texts = await Promise.all(windows.map((window) => window.getByText(/\w/).textContent()));
+  expect([texts.sort(), problems]).toEqual([["feature", "strict"], []]);
+});
+
+test.each([
+  [{}, false],
+  [{ "x-frame-options": "SameOrigin" }, true],
+  [{ "content-security-policy": "default-src 'self'" }, false],
+  [{ "content-security-policy": "default-src *; frame-ancestors 'self'" }, true],
+  [{ "content-security-policy": "frame-ancestors *", "x-frame-options": "DENY" }, false],
+  [{ "content-security-policy": "frame-ancestors 'self' http://127.0.0.1:*" }, false],
+  [{ "content-security-policy": "frame-ancestors *, frame-ancestors 'none'" }, true],
+])("%j forbids frames: %p", (headers, forbidden) => {
+  expect(forbidsFrames(new Headers(headers), "http://127.0.0.1:47831")).toBe(forbidden);
+});
