@@ -34,7 +34,7 @@ export async function startInBackground(paths: Paths): Promise<ControllerRecord>
 }
 
 /** If several commands do this at once, the lock lets one win. */
-async function startDetached(paths: Paths, options: string[]): Promise<ControllerRecord> {
+export async function startDetached(paths: Paths, options: string[]): Promise<ControllerRecord> {
   const [program, ...args] = selfCommand();
   const isCallersOwn = (name: string): boolean =>
     isAgentVariable(name) || /^WORKTREE_SWITCHER_(MARK|.*TOKEN)$/.test(name);

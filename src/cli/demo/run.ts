@@ -1,11 +1,12 @@
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { startDetached } from "../../client/background.ts";
 import { Connection } from "../../client/connection.ts";
-import { pairingLink } from "../../system/controller-record.ts";
+import { pairingLink, stopController } from "../../system/controller-record.ts";
 import { isAgentVariable } from "../../system/environment.ts";
+import { resolvePaths } from "../../system/paths.ts";
 import { openInBrowser } from "../browser.ts";
-import { stopController } from "../commands/controller.ts";
 import { paint, show, showProgress } from "../output.ts";
 import { buildRepository } from "./repository.ts";
 import { playStory } from "./story.ts";
@@ -38,6 +39,8 @@ export async function runDemo(opensBrowser: boolean): Promise<void> {
     showProgress("Building a repository with a few worktrees…");
     const repository = await buildRepository(home);
     process.chdir(repository);
+    // Never by way of the user's service, which would start their own controller.
+    await startDetached(resolvePaths(), []);
     const connection = await Connection.open();
     await playStory(connection, repository, stop.signal);
 
@@ -57,7 +60,7 @@ export async function runDemo(opensBrowser: boolean): Promise<void> {
   } finally {
     showProgress("Clearing up…");
     process.chdir("/");
-    await stopController();
+    await stopController(resolvePaths());
     rmSync(home, { recursive: true, force: true, maxRetries: 3 });
     clearInterval(stayAlive);
   }

@@ -2,6 +2,7 @@ import type { Connection } from "../../client/connection.ts";
 import { AppError } from "../../core/errors.ts";
 import type { InputOf, Operation, OutputOf } from "../../core/operation.ts";
 import type { saveBranchContext } from "../../features/context/index.ts";
+import type { runTest } from "../../features/runs/index.ts";
 import type { previewWorktree, upProject } from "../../features/servers/index.ts";
 import { fetchDirectly } from "../../system/runtime.ts";
 import { showProgress } from "../output.ts";
@@ -29,6 +30,13 @@ export async function playStory(connection: Connection, main: string, signal: Ab
       if (!(error instanceof AppError)) throw error;
     },
   );
+
+  showProgress("Running its checks…");
+  for (const worktreePath of ["main", "dark-mode", "checkout", "spring-sale"]) {
+    for (const preset of ["lint", "test"]) {
+      await call<typeof runTest>("run_test", { projectId: "web", worktreePath, preset, waitSeconds: 15 });
+    }
+  }
 
   for (const { branch, note, uncommitted = {} } of TASKS) {
     applyEdits(folderOf(main, branch), uncommitted);
