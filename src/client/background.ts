@@ -37,7 +37,7 @@ export async function startInBackground(paths: Paths): Promise<ControllerRecord>
 export async function startDetached(paths: Paths, options: string[]): Promise<ControllerRecord> {
   const [program, ...args] = selfCommand();
   const isCallersOwn = (name: string): boolean =>
-    isAgentVariable(name) || /^WORKTREE_SWITCHER_(MARK|.*TOKEN)$/.test(name);
+    isAgentVariable(name) || /^WORKTREE_SWITCHER_(MARK|AGENT_FOLDER|.*TOKEN)$/.test(name);
   const log = openLog(paths);
   const child = spawn(program, [...args, "start", "--background", "--json", ...options], {
     env: withoutVariables(isCallersOwn),

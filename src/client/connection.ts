@@ -3,14 +3,12 @@ import { AppError, conflict, type ErrorBody, failed } from "../core/errors.ts";
 import type { InputOf, Operation, OutputOf, Progress } from "../core/operation.ts";
 import { encodeCallerHeaders, PATIENCE_HEADER } from "../core/protocol.ts";
 import { type ControllerRecord, findController } from "../system/controller-record.ts";
-import { agentMarker } from "../system/environment.ts";
+import { AGENT_TOKEN_VARIABLE, agentMarker } from "../system/environment.ts";
 import { readTextFile } from "../system/files.ts";
 import { MCP_TOKEN_FILE, resolvePaths } from "../system/paths.ts";
 import { fetchDirectly } from "../system/runtime.ts";
 import { VERSION } from "../system/version.ts";
 
-/** Given to an agent that we start, so that what it does has its name on it. */
-export const AGENT_TOKEN_VARIABLE = "WORKTREE_SWITCHER_AGENT_TOKEN";
 const CREDENTIAL_VARIABLE = "WORKTREE_SWITCHER_KNOWLEDGE_TOKEN";
 
 export interface ConnectionOptions {

@@ -1,5 +1,8 @@
 export type Environment = Record<string, string>;
 
+/** Given to an agent that we start, so that what it does has its name on it. */
+export const AGENT_TOKEN_VARIABLE = "WORKTREE_SWITCHER_AGENT_TOKEN";
+
 /** Set by coding agents. Dev servers act on them too: Astro turns itself into a daemon. */
 const AGENT_MARKERS = [
   "CLAUDECODE",
