@@ -4,6 +4,9 @@ async function main(args: string[]): Promise<void> {
   if (args.length === 0 && process.stdout.isTTY) return (await import("./cli/interactive.ts")).runInteractive();
   if (args[0] === "__complete")
     return (await import("./cli/commands/completion-answer.ts")).answerCompletion(args.slice(1));
+  const [mode, subject = ""] = args;
+  if (mode === "hook") return (await import("./features/agents/hook.ts")).runHook(subject);
+  if (mode === "supervise") process.exit(await (await import("./features/agents/supervisor.ts")).supervise(subject));
   return (await import("./cli/run.ts")).runCli(args);
 }
 

@@ -1,3 +1,50 @@
 import type { Feature } from "../../core/feature.ts";
+import { authenticators, watchables } from "../../core/slots.ts";
+import { report } from "../../system/diagnostics.ts";
+import { factsProviders, occupantFinders } from "../projects/index.ts";
+import { afterStart } from "../worktrees/index.ts";
+import { StubExclusions, writeClaudeSettings } from "./claude-worktree.ts";
+import { agentFacts, agentsAtWork, authenticateAgent } from "./contributions.ts";
+import { forgetAgent, getAgentTerminal, resumeAgent, stopAgent } from "./control-operations.ts";
+import { migrations } from "./migrations/index.ts";
+import { agentWatchable } from "./outcome.ts";
+import { Agents } from "./registry.ts";
+import { occupyWorktree, prepareClaude, spawnSubagent, startAgent } from "./start-operations.ts";
+import { Strangers } from "./strangers.ts";
+import { getAgent, getAgentLogs, listAgentTypes, monitorAgents } from "./watch-operations.ts";
 
-export const agentsFeature: Feature = { operations: [] };
+/** Starts coding agents under supervisors that outlive the controller, and watches them and the user's own. */
+export const agentsFeature: Feature = {
+  operations: [
+    spawnSubagent,
+    monitorAgents,
+    startAgent,
+    prepareClaude,
+    occupyWorktree,
+    getAgent,
+    getAgentLogs,
+    getAgentTerminal,
+    resumeAgent,
+    stopAgent,
+    forgetAgent,
+    listAgentTypes,
+  ],
+  migrations,
+  contributions: [
+    authenticators.provide(authenticateAgent),
+    watchables.provide(agentWatchable),
+    factsProviders.provide(agentFacts),
+    occupantFinders.provide(agentsAtWork),
+    afterStart.provide(writeClaudeSettings),
+  ],
+  open: (app) => app.use(Agents).load(),
+  async start(app) {
+    await app.use(Agents).pickUp();
+    // Neither is needed for the controller to work, so neither may hold it up.
+    void Promise.try(() => app.use(Strangers).watchReports()).catch((error: unknown) =>
+      report("could not watch hooks", error),
+    );
+    void app.use(StubExclusions).resume();
+  },
+  stop: (app) => app.use(Agents).leave(),
+};

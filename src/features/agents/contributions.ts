@@ -1,0 +1,52 @@
+import type { App } from "../../core/app.ts";
+import type { Authenticator } from "../../core/slots.ts";
+import { findRepository, listWorktrees } from "../../system/repository.ts";
+import { sameSecret } from "../../system/secrets.ts";
+import type { FactsProvider, Occupant } from "../projects/index.ts";
+import { StubExclusions } from "./claude-worktree.ts";
+import { agentIdIn, identityOf, tokenOf } from "./credentials.ts";
+import { strangersIn } from "./lookup.ts";
+import { Agents, isLive } from "./registry.ts";
+
+export const authenticateAgent: Authenticator = (token, _listener, app) => {
+  const agent = app.use(Agents).get(agentIdIn(token));
+  return token && agent && isLive(agent) && sameSecret(token, tokenOf(app, agent)) ? identityOf(agent) : undefined;
+};
+
+/** Each worktree's live agents, or else the last one that ended there. */
+export const agentFacts: FactsProvider = async ({ app, repository, worktrees }) => {
+  const agents = app.use(Agents);
+  const ours = Map.groupBy(agents.all(), ({ worktree }) => worktree);
+  // Another worktree may be nested in one of those on this page.
+  const strangers = await strangersIn(app, [{ repository, worktrees: await listWorktrees(repository) }]);
+  await app.use(StubExclusions).keepUp(repository);
+  return new Map(
+    worktrees.map(({ path }) => {
+      const own = ours.get(path) ?? [];
+      const theirs = strangers.filter(({ worktree }) => worktree.path === path).map(({ agent }) => agent);
+      const shown = own.some(isLive) || theirs.length > 0 ? own.filter(isLive) : own.slice(0, 1);
+      const all = [...shown.map((agent) => ({ ...agent, report: agents.reportOf(agent) })), ...theirs];
+      return [path, { agents: all.map(({ id, type, report }) => ({ id, type, state: report?.state ?? "unknown" })) }];
+    }),
+  );
+};
+
+export async function agentsAtWork(path: string, app: App): Promise<Occupant[]> {
+  const agents = app.use(Agents);
+  const there = (): ReturnType<Agents["live"]> => agents.live().filter(({ worktree }) => worktree === path);
+  await Promise.all(there().map(({ id }) => agents.check(id)));
+  const repository = await findRepository(path);
+  const strangers = repository
+    ? await strangersIn(app, [{ repository, worktrees: await listWorktrees(repository) }])
+    : [];
+  return [
+    ...there().map((agent): Occupant => {
+      const { id, name } = identityOf(agent);
+      const shownAs = agent.mode === "placeholder" ? `${agent.startedBy} (wts wt agent)` : name;
+      return { kind: "agent", name: shownAs, callerId: id, stop: () => agents.stop(agent.id) };
+    }),
+    ...strangers
+      .filter(({ worktree }) => worktree.path === path)
+      .map(({ agent }): Occupant => ({ kind: "agent", name: `${agent.type} (${agent.id.replace("-", " ")})` })),
+  ];
+}

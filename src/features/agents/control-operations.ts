@@ -1,0 +1,167 @@
+import { z } from "zod";
+import { conflict, notFound } from "../../core/errors.ts";
+import { idempotencyKey } from "../../core/fields.ts";
+import { type Call, defineOperation } from "../../core/operation.ts";
+import { isDirectory } from "../../system/files.ts";
+import { randomId } from "../../system/secrets.ts";
+import { assertMayControl, assertRoom, assertUnoccupied, choose } from "./admission.ts";
+import { isEditor } from "./builtin-types.ts";
+import { identityOf, labelOf } from "./credentials.ts";
+import { agentFields, environmentField, promptField } from "./inputs.ts";
+import { Launcher } from "./launcher.ts";
+import { findAgent, viewOf } from "./lookup.ts";
+import { Agents, isLive } from "./registry.ts";
+import type { Agent } from "./tables.ts";
+import { Tmux } from "./tmux.ts";
+import { openTranscript } from "./transcript.ts";
+import { agentView } from "./view.ts";
+
+async function controlled({ app, caller, about }: Call, input: { agent?: string; projectId?: string }): Promise<Agent> {
+  const agent = await findAgent(app, input, caller);
+  about(identityOf(agent).name);
+  assertMayControl(app, agent, caller);
+  return agent;
+}
+
+export const stopAgent = defineOperation({
+  name: "stop_agent",
+  summary: "Stop an agent that we started, and all its processes. Its worktree stays as it is.",
+  input: z.strictObject(agentFields),
+  output: agentView.extend({ stopped: z.boolean() }),
+  permission: "agent",
+  effect: "destructive",
+  toolset: "admin",
+  async handler(input, call) {
+    const agent = await controlled(call, input);
+    const agents = call.app.use(Agents);
+    const stopped = isLive(agent) || agent.report.state === "waiting";
+    await agents.stop(agent.id);
+    const ended = agents.get(agent.id) ?? {
+      ...agent,
+      endedAt: Date.now(),
+      report: { at: Date.now(), state: "offline" },
+    };
+    return { ...(await viewOf(call.app, ended)), stopped };
+  },
+});
+
+export const forgetAgent = defineOperation({
+  name: "forget_agent",
+  summary: "Take an agent that has ended off the list, and delete its transcript.",
+  input: z.strictObject(agentFields),
+  output: z.object({ id: z.string() }),
+  permission: "person",
+  effect: "destructive",
+  async handler(input, call) {
+    const agent = await controlled(call, input);
+    if (isLive(agent)) throw conflict("agent_busy", `${identityOf(agent).name} is still running.`, "Stop it first.");
+    await call.app.use(Agents).forget(agent.id);
+    return agent;
+  },
+});
+
+function busy(agent: Agent): Error {
+  const hint = `Wait until it is done, or run \`wts agent stop ${agent.id}\` first.`;
+  return conflict("agent_busy", `${identityOf(agent).name} is still working.`, hint);
+}
+
+/** Typing at a question would answer it, so a follow-up is typed only where the agent has said that it asks none. */
+async function typeFollowUp({ app }: Call, agent: Agent, prompt: string): Promise<void> {
+  const agents = app.use(Agents);
+  const { state } = agents.reportOf(agent);
+  if (agent.mode === "tmux" && (state === "idle" || state === "failed")) {
+    return new Tmux(agents.folderOf(agent), agent.searchPath).type(`Follow-up: ${prompt}`);
+  }
+  const hint =
+    agent.mode === "tmux" ? `Join it with \`wts agent attach ${agent.id}\`.` : "Use the terminal that it runs in.";
+  throw conflict("agent_busy", `${identityOf(agent).name} runs in a terminal, and is not known to be idle.`, hint);
+}
+
+async function runAgain(
+  { app, caller }: Call,
+  earlier: Agent,
+  followUp: string,
+  environment?: Record<string, string>,
+): Promise<void> {
+  const agents = app.use(Agents);
+  if (!isDirectory(earlier.worktree)) {
+    const hint = "`wts wt restore` brings a removed worktree back.";
+    throw notFound("worktree_missing", `The folder of ${labelOf(earlier)} is gone: ${earlier.worktree}.`, hint);
+  }
+  const searchPath = caller.searchPath ?? earlier.searchPath ?? process.env.PATH;
+  const { mode, plan } = choose(app, { type: earlier.type }, searchPath);
+  if (isLive(earlier) && agents.reportOf(earlier).state !== "waiting") throw busy(earlier);
+  if (isLive(earlier)) await agents.stop(earlier.id);
+
+  const launcher = app.use(Launcher);
+  const agent = await launcher.admit(async () => {
+    const last = agents.get(earlier.id) ?? earlier;
+    if (isLive(last)) throw busy(last);
+    assertRoom(app, 1);
+    assertUnoccupied(app, last.worktree, plan.type);
+    const now = Date.now();
+    const turn = {
+      mode,
+      mark: randomId(16),
+      searchPath: searchPath ?? null,
+      startedAt: now,
+      endedAt: null,
+      exitCode: null,
+    };
+    return {
+      ...last,
+      ...turn,
+      report: { ...last.report, at: now, state: "running", activity: "Starting", message: undefined },
+    };
+  });
+  await launcher.launch(agent, { ...plan, followUp, lastMessage: earlier.report.message, environment });
+}
+
+export const resumeAgent = defineOperation({
+  name: "resume_agent",
+  summary: "Send a follow-up to an agent that has ended, is idle or waits for input. It goes on in its own session.",
+  input: z.strictObject({
+    ...agentFields,
+    prompt: promptField,
+    ...environmentField,
+    idempotencyKey: idempotencyKey.optional(),
+  }),
+  output: agentView.extend({ cursor: z.int().describe("Where the new turn begins in its transcript.") }),
+  permission: "agent",
+  effect: "write",
+  toolset: "admin",
+  async handler(input, call) {
+    const { app, caller } = call;
+    const agent = await controlled(call, input);
+    if (agent.mode === "placeholder" || isEditor(agent.type)) {
+      const hint = "Start an agent with `wts wt agent NAME --spec PROMPT`.";
+      throw conflict("not_resumable", `A person works in ${labelOf(agent)}, so there is nothing to resume.`, hint);
+    }
+    const { cursor } = openTranscript(app.use(Agents).folderOf(agent));
+    if (isLive(agent) && agent.mode !== "headless") await typeFollowUp(call, agent, input.prompt);
+    else await runAgain(call, agent, input.prompt, caller.role === "person" ? input.environment : undefined);
+    return { ...(await viewOf(app, agent)), cursor };
+  },
+});
+
+export const getAgentTerminal = defineOperation({
+  name: "get_agent_terminal",
+  summary: "Give the command that joins an interactive agent's tmux session.",
+  input: z.strictObject(agentFields),
+  output: z.object({ id: z.string(), command: z.array(z.string()), directory: z.string() }),
+  permission: "person",
+  effect: "read",
+  async handler(input, call) {
+    const agent = await controlled(call, input);
+    if (!isLive(agent) || agent.mode !== "tmux") {
+      const why = isLive(agent) ? "was not started with --interactive" : "has ended";
+      throw conflict(
+        "not_attachable",
+        `${identityOf(agent).name} ${why}.`,
+        `Read it with \`wts agent logs ${agent.id}\`.`,
+      );
+    }
+    const directory = call.app.use(Agents).folderOf(agent);
+    return { id: agent.id, command: new Tmux(directory, agent.searchPath).attachCommand, directory };
+  },
+});

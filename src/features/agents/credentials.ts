@@ -1,0 +1,28 @@
+import type { App } from "../../core/app.ts";
+import type { Caller, Identity } from "../../core/caller.ts";
+import { worktreeLabel } from "../../system/repository.ts";
+import { clip, plainLine } from "../../system/text.ts";
+import type { Agent } from "./tables.ts";
+
+export function labelOf({ branch, worktree }: Pick<Agent, "branch" | "worktree">): string {
+  return worktreeLabel({ branch, path: worktree });
+}
+
+export function identityOf(agent: Agent): Identity {
+  const name = `${agent.type} agent ${agent.id} in ${clip(plainLine(labelOf(agent)), 50)}`;
+  return { role: "agent", id: `agent:${agent.id}`, name };
+}
+
+/** The id of our agent behind a call, if one is. */
+export function agentIdOf(caller: Caller): string | undefined {
+  return caller.id.match(/^agent:(.+)/)?.[1];
+}
+
+/** Derived, so it is never stored, and good for one turn. */
+export function tokenOf(app: App, { id, mark }: Agent): string {
+  return app.handles.issue(`agent_${id}_${mark.slice(0, 8)}`);
+}
+
+export function agentIdIn(token: string | undefined): string | undefined {
+  return token?.match(/^agent_(\w+)_/)?.[1];
+}

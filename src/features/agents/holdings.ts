@@ -1,0 +1,27 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import type { App } from "../../core/app.ts";
+import type { Caller } from "../../core/caller.ts";
+import { report } from "../../system/diagnostics.ts";
+import { dismissAgent } from "../identity/index.ts";
+import { Reservations } from "../reservations/index.ts";
+import { cancelRunsOf } from "../runs/index.ts";
+import { identityOf } from "./credentials.ts";
+import { agentFolder } from "./folder.ts";
+import { removeProjectFile } from "./project-file.ts";
+import type { Agent } from "./tables.ts";
+import { MCP_CONFIG_FILE } from "./wiring.ts";
+
+/** Lets go of all that an agent held. One step that fails does not keep the others from being done. */
+export async function releaseHoldings(app: App, agent: Agent): Promise<void> {
+  const caller: Caller = { ...identityOf(agent), via: "controller" };
+  const steps = [
+    () => app.use(Reservations).releaseOwnedBy(caller),
+    () => cancelRunsOf(app, caller),
+    () => dismissAgent(app, caller.id),
+    async () => rmSync(join(agentFolder(app.paths, agent.id), MCP_CONFIG_FILE), { force: true }),
+    async () => removeProjectFile(agent),
+  ];
+  for (const step of steps)
+    await step().catch((error: unknown) => report(`could not tidy after ${caller.name}`, error));
+}

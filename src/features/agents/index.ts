@@ -1,0 +1,11 @@
+export { sandboxProblem } from "./claude-sandbox.ts";
+export { forgetAgent, getAgentTerminal, resumeAgent, stopAgent } from "./control-operations.ts";
+export type { AgentState } from "./folder.ts";
+export { HOOK_SIGNATURE, hookEntries, opencodePlugin } from "./hook-entries.ts";
+export type { HookClient } from "./hook-events.ts";
+export type { Outcome } from "./outcome.ts";
+export { installedAgentTypes } from "./settings.ts";
+export { occupyWorktree, prepareClaude, spawnSubagent, startAgent } from "./start-operations.ts";
+export { supervise } from "./supervisor.ts";
+export type { AgentView } from "./view.ts";
+export { getAgent, getAgentLogs, listAgentTypes, monitorAgents } from "./watch-operations.ts";

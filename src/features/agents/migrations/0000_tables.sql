@@ -1,0 +1,20 @@
+CREATE TABLE `agents` (
+	`id` text PRIMARY KEY NOT NULL,
+	`type` text NOT NULL,
+	`mode` text NOT NULL,
+	`repository` text NOT NULL,
+	`worktree` text NOT NULL,
+	`branch` text,
+	`task` text NOT NULL,
+	`model` text,
+	`parent_id` text,
+	`owner_id` text,
+	`started_by` text NOT NULL,
+	`depth` integer NOT NULL,
+	`mark` text NOT NULL,
+	`search_path` text,
+	`started_at` integer NOT NULL,
+	`ended_at` integer,
+	`exit_code` integer,
+	`report` text NOT NULL
+);

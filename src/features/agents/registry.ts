@@ -1,0 +1,219 @@
+import { type FSWatcher, rmSync, watch } from "node:fs";
+import { eq } from "drizzle-orm";
+import type { App } from "../../core/app.ts";
+import { Serial } from "../../core/serial.ts";
+import { report } from "../../system/diagnostics.ts";
+import { makePrivateFolder } from "../../system/files.ts";
+import { isAlive, signalIdentified } from "../../system/processes/identity.ts";
+import { digest } from "../../system/secrets.ts";
+import { agentTree } from "./agent-tree.ts";
+import { addSpending, agentFolder, fileIn, overlay, type Report, readFrom, type Signal } from "./folder.ts";
+import { releaseHoldings } from "./holdings.ts";
+import { lenientSettings } from "./settings.ts";
+import { type Agent, agents } from "./tables.ts";
+import { addToTranscript } from "./transcript.ts";
+
+/** A supervisor that is killed outright writes nothing, so only looking shows that it is gone. */
+const LIVENESS_MS = 3_000;
+const START_GRACE_MS = 20_000;
+const STOP_WAIT_MS = 15_000;
+const SETTLE_MS = 50;
+const MAX_ENDED = 200;
+
+export function isLive({ endedAt }: Agent): boolean {
+  return endedAt === null;
+}
+
+/** Our agents, kept in memory and written through. It follows the live ones by watching their folders. */
+export class Agents {
+  /** Starts, stops and endings of one agent go one at a time. */
+  readonly turns: Serial = new Serial();
+  /** The marks of those whose worktree is being set up, or whose supervisor is being started. */
+  readonly preparing: Set<string> = new Set();
+  private readonly byId = new Map<string, Agent>();
+  private readonly followed = new Map<string, { watcher?: FSWatcher; seen: string; due?: boolean }>();
+  private timer?: ReturnType<typeof setInterval>;
+
+  constructor(private readonly app: App) {}
+
+  async load(): Promise<void> {
+    for (const agent of await this.app.db.select().from(agents)) this.byId.set(agent.id, agent);
+  }
+
+  /** Picks up those that ran on, or ended, while there was no controller. */
+  async pickUp(): Promise<void> {
+    for (const agent of this.live()) this.follow(agent);
+    await this.refresh();
+  }
+
+  leave(): void {
+    for (const id of [...this.followed.keys()]) this.unfollow(id);
+  }
+
+  get(id: string | null | undefined): Agent | undefined {
+    return this.byId.get(id ?? "");
+  }
+
+  /** The newest first. */
+  all(): Agent[] {
+    return [...this.byId.values()].sort((a, b) => b.startedAt - a.startedAt);
+  }
+
+  live(): Agent[] {
+    return this.all().filter(isLive);
+  }
+
+  folderOf({ id }: Agent): string {
+    return agentFolder(this.app.paths, id);
+  }
+
+  reportOf(agent: Agent): Report {
+    if (!isLive(agent)) return agent.report;
+    const folder = this.folderOf(agent);
+    const [status, hook] = [readFrom(folder, "status"), readFrom(folder, "hook")];
+    const inOrder = status?.exit || (status?.at ?? 0) > (hook?.at ?? 0) ? [hook, status] : [status, hook];
+    const { at, state, activity, sessionId, message, task } = inOrder.reduce<Report>(
+      (known, later) => overlay(known, later ?? {}),
+      agent.report,
+    );
+    const spending = addSpending(agent.report.spending, status?.spending);
+    // An ending is shown only once the agent's claims are released.
+    const isEnding = status?.exit !== undefined || (agent.mode === "headless" && state !== "waiting");
+    return { at, state: isEnding ? "running" : state, activity, sessionId, message, task, spending };
+  }
+
+  /** Records a new agent, or a new turn of one, before anything is started. */
+  async begin(agent: Agent): Promise<void> {
+    const folder = this.folderOf(agent);
+    makePrivateFolder(folder);
+    for (const name of ["status", "hook"] as const) rmSync(fileIn(folder, name), { force: true });
+    await this.save(agent);
+    this.follow(agent);
+  }
+
+  async save(agent: Agent): Promise<void> {
+    await this.app.db.insert(agents).values(agent).onConflictDoUpdate({ target: agents.id, set: agent });
+    this.byId.set(agent.id, agent);
+    this.app.events.publish({ topic: "agents", subject: agent.id });
+  }
+
+  /** Notices every agent that has ended, and forgets those that ended long ago. */
+  async refresh(): Promise<void> {
+    await Promise.all(this.live().map(({ id }) => this.check(id)));
+    const oldest = Date.now() - lenientSettings(this.app.paths).keep;
+    const ended = this.all().filter((agent) => !isLive(agent));
+    const stale = ended.filter(({ endedAt }, index) => index >= MAX_ENDED || (endedAt ?? 0) < oldest);
+    for (const { id } of stale) await this.forget(id);
+  }
+
+  /** Does nothing to a live one. */
+  forget(id: string): Promise<void> {
+    return this.turns.run(id, () => this.remove(id));
+  }
+
+  check(id: string): Promise<void> {
+    return this.turns.run(id, async () => {
+      const agent = this.get(id);
+      if (!agent || !isLive(agent)) return;
+      const folder = this.folderOf(agent);
+      const supervisor = readFrom(folder, "status")?.supervisor;
+      const isDue = this.preparing.has(agent.mark) || Date.now() - agent.startedAt < START_GRACE_MS;
+      const isWatched = supervisor ? await isAlive(supervisor) : isDue;
+      // Read again: the supervisor may have written its last word since.
+      const status = readFrom(folder, "status");
+      if (status?.exit) return this.end(agent, { state: status.state }, status.exit.code);
+      if (isWatched) return this.announceChange(agent);
+      if (status && agent.mode !== "window") await agentTree(agent.mark, status.leader).end();
+      await this.abandon(agent, "offline", status ? "Its supervisor was lost" : "Its start was interrupted");
+    });
+  }
+
+  /** Ends an agent that no supervisor will report on. Call it in the agent's turn. */
+  abandon(agent: Agent, state: "failed" | "offline", why: string): Promise<void> {
+    addToTranscript(this.folderOf(agent), `! ${why}`);
+    return this.end(agent, { state, activity: why, at: Date.now() }, null);
+  }
+
+  /** Resolves once nothing of the agent is left. One that ended at a question stops waiting for its answer. */
+  async stop(id: string): Promise<void> {
+    const supervisor = await this.turns.run(id, async () => {
+      const agent = this.get(id);
+      if (agent && !isLive(agent) && agent.report.state === "waiting") {
+        await this.save({ ...agent, report: { ...agent.report, state: "offline", activity: "Stopped" } });
+      }
+      if (!agent || !isLive(agent)) return undefined;
+      const status = readFrom(this.folderOf(agent), "status");
+      if (!status) await this.abandon(agent, "offline", "Stopped before it began");
+      return status?.supervisor;
+    });
+    if (!supervisor) return;
+    const mark = this.get(id)?.mark;
+    const hasEnded = (agent: Agent | undefined): boolean => !agent || !isLive(agent) || agent.mark !== mark;
+    for (const signals of [["SIGTERM", "SIGCONT"], ["SIGKILL"]] as const) {
+      if (await isAlive(supervisor)) for (const signal of signals) signalIdentified(supervisor.pid, signal);
+      await this.check(id);
+      const never = new AbortController().signal;
+      if (hasEnded(await this.app.events.waitFor(() => this.get(id), hasEnded, STOP_WAIT_MS, never))) return;
+    }
+  }
+
+  private async end(agent: Agent, ending: Signal | Report, exitCode: number | null): Promise<void> {
+    const last = overlay(this.reportOf(agent), ending);
+    rmSync(fileIn(this.folderOf(agent), "launch"), { force: true });
+    await releaseHoldings(this.app, agent);
+    await this.save({ ...agent, report: last, endedAt: last.at, exitCode });
+    this.unfollow(agent.id);
+    if (agent.mode === "placeholder") await this.remove(agent.id);
+  }
+
+  private async remove(id: string): Promise<void> {
+    const agent = this.get(id);
+    if (!agent || isLive(agent)) return;
+    rmSync(this.folderOf(agent), { recursive: true, force: true });
+    await this.app.db.delete(agents).where(eq(agents.id, id));
+    this.byId.delete(id);
+    this.app.events.publish({ topic: "agents", subject: id });
+  }
+
+  /** Every board is drawn again on `agents`, so what changes all the time has a topic of its own. */
+  private announceChange(agent: Agent): void {
+    const followed = this.followed.get(agent.id);
+    const { state, activity } = this.reportOf(agent);
+    const seen = digest([state, state === "waiting" && activity]);
+    if (!followed || followed.seen === seen) return;
+    followed.seen = seen;
+    this.app.events.publish({ topic: "agents", subject: agent.id });
+  }
+
+  private follow(agent: Agent): void {
+    const { id } = agent;
+    const complain = (error: unknown): void => report("could not follow an agent", error);
+    const followed: { watcher?: FSWatcher; seen: string; due?: boolean } = { seen: "" };
+    const onChange = (): void => {
+      if (followed.due) return;
+      followed.due = true;
+      setTimeout(() => {
+        followed.due = false;
+        this.app.events.publish({ topic: "agent-output", subject: id });
+        if (this.followed.has(id)) this.check(id).catch(complain);
+      }, SETTLE_MS);
+    };
+    this.followed.set(id, followed);
+    this.timer ??= setInterval(() => {
+      for (const live of this.followed.keys()) this.check(live).catch(complain);
+    }, LIVENESS_MS).unref();
+    try {
+      followed.watcher = watch(this.folderOf(agent), { persistent: false }, onChange).on("error", complain);
+    } catch (error) {
+      complain(error);
+    }
+  }
+
+  private unfollow(id: string): void {
+    this.followed.get(id)?.watcher?.close();
+    this.followed.delete(id);
+    if (this.followed.size > 0) return;
+    clearInterval(this.timer);
+    this.timer = undefined;
+  }
+}
