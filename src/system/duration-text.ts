@@ -5,10 +5,9 @@ const UNITS = [
   ["s", 1],
 ] as const;
 
-/** "0.4 s", "42 s" or "2 min 5 s"; `roughly` keeps the largest unit alone. The units are the same in Polish. */
-export function formatDuration(ms: number, { roughly = false, language = "en" } = {}): string {
-  if (ms < 9_950 && !roughly)
-    return `${(Math.max(ms, 100) / 1000).toFixed(1).replace(".", language === "pl" ? "," : ".")} s`;
+/** "0.4 s", "42 s" or "2 min 5 s"; `roughly` keeps the largest unit alone. */
+export function formatDuration(ms: number, { roughly = false } = {}): string {
+  if (ms < 9_950 && !roughly) return `${(Math.max(ms, 100) / 1000).toFixed(1)} s`;
   const seconds = Math.max(Math.round(ms / 1000), 1);
   const first = UNITS.findIndex(([, size]) => seconds >= size);
   return UNITS.slice(first, first + (roughly ? 1 : 2))

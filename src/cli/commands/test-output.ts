@@ -1,11 +1,9 @@
 import { basename } from "node:path";
 import type { PresetView, RunReceipt, RunSummary } from "../../features/runs/index.ts";
 import { formatDuration } from "../../system/duration-text.ts";
-import { shellWord } from "../../system/text.ts";
+
 import { paint } from "../output.ts";
 import { table } from "../table.ts";
-
-type Run = Omit<RunSummary, "failure">;
 
 const RECEIPT_STYLES = { passed: "green", unverified: "yellow", stale: "yellow", failed: "red", none: "dim" } as const;
 
@@ -13,7 +11,7 @@ export function shortId(id: string): string {
   return id.slice(0, 8);
 }
 
-export function placeOf({ isolation, branch, worktree }: Run): string {
+export function placeOf({ isolation, branch, worktree }: RunSummary): string {
   return isolation?.label ?? branch ?? basename(worktree);
 }
 
@@ -22,14 +20,14 @@ function ago(time: string): string {
 }
 
 /** A pass is green only when it is verified. */
-function paintResult({ state, outcome, verification, position }: Run): string {
+function paintResult({ state, outcome, verification, position }: RunSummary): string {
   if (!outcome) return state === "queued" ? paint("dim", `queued #${position}`) : paint("cyan", state);
   if (verification === "verified") return paint("green", "verified");
-  if (verification) return paint("yellow", `passed, ${verification}`);
+  if (verification) return paint("yellow", `passed, ${verification === "partial" ? verification : "not verified"}`);
   return paint(outcome === "cancelled" ? "dim" : "red", outcome.replace("_", " "));
 }
 
-function expectation({ expectedMs, expectedStartAt }: Run): string {
+function expectation({ expectedMs, expectedStartAt }: RunSummary): string {
   const waitMs = expectedStartAt ? Date.parse(expectedStartAt) - Date.now() : 0;
   const parts = [
     waitMs >= 1_000 && `should start in ${formatDuration(waitMs)}`,
@@ -38,11 +36,15 @@ function expectation({ expectedMs, expectedStartAt }: Run): string {
   return parts.length > 0 ? ` It ${parts.join(" and ")}.` : "";
 }
 
-export function describeProgress(run: Run): string {
+export function describeProgress(run: RunSummary): string {
   return run.summary + expectation(run);
 }
 
-export function describeRun(run: Run, reused = false): string {
+function failureLines({ failure = [] }: RunSummary): string[] {
+  return failure.map((line) => `${paint("dim", "│")} ${paint(undefined, line)}`);
+}
+
+export function describeRun(run: RunSummary, reused = false): string {
   const facts = [
     reused && run.finishedAt
       ? `reused from ${ago(run.finishedAt)}`
@@ -54,24 +56,25 @@ export function describeRun(run: Run, reused = false): string {
     `${paintResult(run)}  ${paint("bold", run.preset)} in ${paint("bold", placeOf(run))}  ${paint("dim", facts.join(" · "))}`,
     paint(undefined, run.outcome ? run.summary : describeProgress(run)),
   ];
+  if (run.outcome === "error") lines.push(...failureLines(run));
   if (run.reason && run.outcome !== "cancelled")
     lines.push(`${paint("cyan", "hint:")} ${paint(undefined, run.reason.hint)}`);
   return lines.join("\n");
 }
 
-function timing(run: Run): string {
+function timing(run: RunSummary): string {
   const usual = run.expectedMs === null ? "" : `~${formatDuration(run.expectedMs)}`;
   if (run.outcome) return run.durationMs === null ? "" : formatDuration(run.durationMs);
   return [run.startedAt && formatDuration(Date.now() - Date.parse(run.startedAt)), usual].filter(Boolean).join(" of ");
 }
 
-function when({ finishedAt, expectedStartAt, waitingFor }: Run): string {
+function when({ finishedAt, expectedStartAt, waitingFor }: RunSummary): string {
   if (finishedAt) return ago(finishedAt);
   if (waitingFor === "memory") return "memory is short";
   return expectedStartAt ? `in ~${formatDuration(Math.max(Date.parse(expectedStartAt) - Date.now(), 1_000))}` : "";
 }
 
-export async function runsTable(runs: Run[]): Promise<string> {
+export async function runsTable(runs: RunSummary[]): Promise<string> {
   if (runs.length === 0) return "Nothing has run yet. Start with `wts test run test`.";
   return table(runs, [
     { title: "RUN", cell: ({ id }) => shortId(id) },
@@ -91,8 +94,8 @@ export async function presetsTable(presets: PresetView[]): Promise<string> {
   if (presets.length === 0) return NO_PRESETS;
   return table(presets, [
     { title: "PRESET", cell: ({ name }) => paint("bold", name) },
-    { title: "COMMAND", cell: ({ command }) => paint(undefined, command.map(shellWord).join(" ")), minWidth: 20 },
-    { title: "DIR", cell: ({ dir }) => paint(undefined, dir), minWidth: 10, keep: 1 },
+    { title: "COMMAND", cell: ({ commandLine }) => paint(undefined, commandLine), minWidth: 20 },
+
     { title: "NEEDS", cell: ({ needs }) => paint(undefined, needs.join(", ")), keep: 3 },
     { title: "PROFILE", cell: ({ profile }) => paint(undefined, profile ?? ""), keep: 4 },
     { title: "USUALLY", cell: ({ expectedMs }) => (expectedMs === null ? "" : formatDuration(expectedMs)), keep: 2 },
@@ -131,7 +134,7 @@ export function describeReceipt(run: RunReceipt): string {
       `${seen.branch ?? "no branch"} at ${shortId(seen.commit ?? "nothing")}, ${seen.dirty ? "dirty" : "clean"}, snapshot ${shortId(seen.snapshot)}`,
   ]);
   const rows = [
-    ["command", run.command && run.command.map(shellWord).join(" ") + (run.dir ? ` (in ${run.dir})` : "")],
+    ["command", run.commandLine],
     ...observed,
     ...(run.source?.files ?? []).map(({ path, reason }) =>
       reason ? ["uncertain", `${path}: ${reason}`] : ["changed", path],
@@ -145,7 +148,7 @@ export function describeReceipt(run: RunReceipt): string {
   ].filter(([, value]) => value);
   return [
     describeRun(run),
-    ...(run.failure ?? []).map((line) => `${paint("dim", "│")} ${paint(undefined, line)}`),
+    ...(run.outcome === "error" ? [] : failureLines(run)),
     "",
     ...rows.map(([name, value]) => `${paint("dim", (name ?? "").padEnd(10))} ${paint(undefined, value ?? "")}`),
   ].join("\n");

@@ -5,8 +5,8 @@ import { readOn } from "./output.ts";
 /** How the common runners, compilers and linters begin to report a failure. */
 const FAILURE =
   /\b(FAIL|FAILED|FAILURES?|Traceback|panicked at)\b|^\s*(not ok\b|[✗✖✘×●]|E {3}|\(fail\)|panic:|\d+\) \S)|(Error|Exception|ERROR)( \[\w+\])?:|\berror(\[\w+\]| TS\d+)?:|^\s*\d+:\d+\s+error\b/;
-/** A test that passed may have any of those words in its name. */
-const SUCCESS = /^\s*([✓✔√]|ok\b|PASS\b|\(pass\)|--- PASS|=== RUN|# Subtest)|(\.\.\. ok|PASSED.*)$/;
+/** These end a report. A test that passed may have any of those words in its name. */
+const SUCCESS = /^\s*([✓✔√ℹ]|ok\b|PASS\b|\(pass\)|--- PASS|=== RUN|# Subtest)|(\.\.\. ok|PASSED.*)$/;
 /** Our own notes, a package manager's echo of the script, and stack frames that are not the user's. */
 const NOISE = /^\s*$|^\[wts\] |^> |^npm (error|ERR!)|^\s+(at )?.*\(?(node:[\w/]+:\d|node_modules\/.*:\d)/;
 
@@ -17,10 +17,10 @@ const MAX_LINE_LENGTH = 240;
 
 /** The first reports of failure in a log with the lines after each, else the log's last lines. */
 export async function failingLines(file: string, total: number): Promise<string[]> {
-  const found: string[] = [];
+  const reports: string[][] = [];
   const last: string[] = [];
   let context = 0;
-  for (let cursor = 0; cursor < total && found.length < MAX_LINES; await setImmediate()) {
+  for (let cursor = 0; cursor < total && reports.length < MAX_LINES; await setImmediate()) {
     const chunk = readOn(file, total, cursor, true);
     if (chunk.cursor === cursor) break;
     cursor = chunk.cursor;
@@ -29,10 +29,15 @@ export async function failingLines(file: string, total: number): Promise<string[
       if (NOISE.test(line)) continue;
       if (last.push(line) > CONTEXT_LINES) last.shift();
       if (SUCCESS.test(line)) context = 0;
-      else if (FAILURE.test(line)) context = CONTEXT_LINES;
-      if (context-- > 0) found.push(line);
+      else if (FAILURE.test(line)) {
+        context = CONTEXT_LINES;
+        reports.push([]);
+      }
+      if (context-- > 0) reports.at(-1)?.push(line);
     }
   }
+  // Many runners repeat each report at the end.
+  const found = [...new Map(reports.map((report) => [report.join("\n"), report])).values()].flat();
   let bytes = 0;
   return (found.length > 0 ? found : last).slice(0, MAX_LINES).filter((line) => {
     bytes += Buffer.byteLength(JSON.stringify(line));

@@ -1,5 +1,6 @@
 export type { QueueLimits } from "./limits.ts";
 export type { Outcome } from "./model.ts";
+export { presetsIn } from "./presets.ts";
 export * from "./profile-operations.ts";
 export { cancelRunsOf } from "./queue.ts";
 export * from "./queue-operations.ts";

@@ -3,6 +3,7 @@ import { invalid } from "../../core/errors.ts";
 import { realPath } from "../../system/files.ts";
 import { type PackageManager, scriptCommand } from "../../system/packages.ts";
 import { isInside } from "../../system/paths.ts";
+import { shellWord } from "../../system/text.ts";
 import type { Recipe } from "./model.ts";
 
 /**
@@ -47,4 +48,9 @@ export function narrow({ argv, dir, source }: Recipe, files: string[] | null): s
     default:
       return [...argv, ...words];
   }
+}
+
+export function commandLineOf(recipe: Recipe, files: string[] | null = null): string {
+  const command = narrow(recipe, files).map(shellWord).join(" ");
+  return recipe.dir ? `cd ${shellWord(recipe.dir)} && ${command}` : command;
 }

@@ -84,15 +84,20 @@ export function configuredPresets(root: string, worktrees: Worktree[]): Preset[]
 }
 
 /** The config's presets, then those of the root and of each project's folder, which are named like `apps/web/test`. */
-export async function discoverPresets(app: App, { repository, worktrees }: Checkouts, root: string): Promise<Preset[]> {
-  const projects = [
-    ...Object.values(readRepositoryConfig(root, worktrees).projects),
-    ...app.use(Projects).list(repository),
-  ];
-  const dirs = new Set(["", ...projects.map(({ dir }) => dir)]);
+export async function presetsIn(root: string, worktrees: Worktree[], projectDirs: string[]): Promise<Preset[]> {
+  const { projects } = readRepositoryConfig(root, worktrees);
+  const dirs = new Set(["", ...Object.values(projects).map(({ dir }) => dir), ...projectDirs]);
   const detected = await Promise.all([...dirs].map((dir) => detectIn(root, dir)));
   const configured = configuredPresets(root, worktrees);
   return [...configured, ...detected.flat().filter(({ name }) => !configured.some((other) => other.name === name))];
+}
+
+export function discoverPresets(app: App, { repository, worktrees }: Checkouts, root: string): Promise<Preset[]> {
+  const dirs = app
+    .use(Projects)
+    .list(repository)
+    .map(({ dir }) => dir);
+  return presetsIn(root, worktrees, dirs);
 }
 
 /** As with `npm test`, a short name means the preset of the folder that the caller is in. */

@@ -7,6 +7,7 @@ import { assertPresent, resolveScope, targetFields, worktreeIn } from "../projec
 import { History } from "./history.ts";
 import { limitFields, queueLimits } from "./limits.ts";
 import { PRESET_SOURCES } from "./model.ts";
+import { commandLineOf } from "./narrowing.ts";
 import { TestProfiles } from "./profiles.ts";
 import { Queue, workloadOf } from "./queue.ts";
 import { receiptsOf, receiptView } from "./receipts.ts";
@@ -19,6 +20,7 @@ const presetView = z.object({
   name: z.string(),
   command: z.array(z.string()),
   dir: z.string(),
+  commandLine: z.string(),
   source: z.enum(PRESET_SOURCES),
   needs: z.array(z.string()),
   timeoutMs: z.number(),
@@ -51,6 +53,7 @@ export const listTestPresets = defineOperation({
     const presets = receipts.map(async ({ preset, receipt }) => ({
       ...preset,
       command: preset.argv,
+      commandLine: commandLineOf(preset),
       profile: app.use(TestProfiles).of(repository, preset.name).name,
       expectedMs: await app.use(History).expectedMs(workloadOf({ repository, preset: preset.name })),
       receipt:
@@ -83,8 +86,8 @@ export const listTestRuns = defineOperation({
       .map(({ run }) => run)
       .filter((run) => (!scope || run.repository === scope.repository) && (!path || run.worktree === path));
     const ended = stored.filter(({ id }) => !queue.entries.has(id)).map((run) => queue.current(run));
-    // The queue is shown whole, however small the limit.
-    const page = { offset, limit: Math.max(limit, active.length - offset) };
+    // The queue is shown whole: the limit counts the runs that have ended.
+    const page = { offset, limit: limit + Math.max(active.length - offset, 0) };
     const all = [...active, ...ended].slice(0, offset + page.limit + 1);
     const { items, nextOffset } = paginate(
       all.map((run) => ({ ...summaryOf(app, run), failure: undefined })),

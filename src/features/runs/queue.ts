@@ -92,7 +92,12 @@ export class Queue {
   }
 
   async find(id: string): Promise<Run> {
-    return this.entries.get(id)?.run ?? this.current(await this.app.use(History).find(id));
+    const stored = this.entries.get(id)?.run ?? (await this.app.use(History).find(id));
+    const run = this.current(stored);
+    // It may have ended while the database was being read.
+    return run.state === "finished" || this.entries.has(run.id)
+      ? run
+      : this.current(await this.app.use(History).find(id));
   }
 
   /** From 1, among those that wait. */
@@ -165,7 +170,10 @@ export class Queue {
       return await this.execute({ app, run, caller, log: entry.log, signal: abort.signal, record, step });
     } catch (error) {
       if (abort.signal.aborted) return { outcome: "cancelled", error: abort.signal.reason };
-      return { outcome: "error", error: toAppError(error).toJSON() };
+      const { code, message, hint, details } = toAppError(error);
+      // What a server printed before it failed to start, or the set-up before it failed.
+      const failure = Array.isArray(details?.log) ? details.log.map(String) : null;
+      return { outcome: "error", error: { code, message, hint }, failure };
     }
   }
 

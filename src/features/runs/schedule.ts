@@ -3,6 +3,8 @@ import type { QueueLimits } from "./limits.ts";
 export const LANES = ["main", "quick"] as const;
 export const WAIT_REASONS = ["limit", "worktree", "memory"] as const;
 
+const OVERDUE_SLACK_MS = 10_000;
+
 export type Lane = (typeof LANES)[number];
 export type WaitReason = (typeof WAIT_REASONS)[number];
 
@@ -49,7 +51,10 @@ export function schedule<T extends Ticket>(tickets: T[], limits: Limits, memoryI
 export function forecast<T extends Ticket>(tickets: T[], limits: Limits, now: number): Map<T, number> {
   const starts = new Map<T, number>();
   let left = tickets.map((ticket) => {
-    const { place, expectedMs, lane, startedAt } = ticket;
+    const { place, lane, startedAt } = ticket;
+    // One that has taken twice its usual time may take any.
+    const isOverdue = now - (startedAt ?? now) > 2 * (ticket.expectedMs ?? 0) + OVERDUE_SLACK_MS;
+    const expectedMs = isOverdue ? null : ticket.expectedMs;
     return { ticket, place, expectedMs, lane, endsAt: Math.max((startedAt ?? now) + (expectedMs ?? 0), now) };
   });
   for (let time = now; left.length > 0; ) {

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { App } from "../../core/app.ts";
 import { clip } from "../../system/text.ts";
 import { isolation, OUTCOMES, observation, RUN_STATES, sourceReport, usedServer } from "./model.ts";
-import { narrow } from "./narrowing.ts";
+import { commandLineOf, narrow } from "./narrowing.ts";
 import { logFile } from "./output.ts";
 import { Queue } from "./queue.ts";
 import { LANES, WAIT_REASONS, type WaitReason } from "./schedule.ts";
@@ -47,6 +47,7 @@ export const runSummary = runStatus.extend({
 });
 
 export const runReceipt = runSummary.extend({
+  repository: z.string(),
   files: z.array(z.string()),
   observed: z.object({ submitted: observation, started: observation.nullable(), finished: observation.nullable() }),
   /** It tested other content than was submitted. */
@@ -55,6 +56,8 @@ export const runReceipt = runSummary.extend({
   source: sourceReport.nullable(),
   command: z.array(z.string()).nullable(),
   dir: z.string().nullable(),
+  /** The same, to paste into a shell at the root of the worktree. */
+  commandLine: z.string().nullable(),
   profile: z.string().nullable(),
   variables: z.array(z.string()),
   toolchain: z.array(z.object({ name: z.string(), version: z.string().nullable() })),
@@ -138,7 +141,7 @@ export function statusOf(app: App, run: Run): RunStatus {
     verification: verificationOf(run),
     partial: run.files !== null,
     waitingFor: (state === "queued" && entry?.wait) || null,
-    reason: error && { code: error.code, message: error.message, hint: error.hint },
+    reason: error,
   };
 }
 
@@ -170,12 +173,14 @@ export function receiptOf(app: App, run: Run): RunReceipt {
   return {
     ...summaryOf(app, run),
     ...{ source, profile },
+    repository: run.repository,
     files: run.files ?? [],
     observed: { submitted, started, finished },
     differsFromSubmitted: differsFromSubmitted(run),
     changedBeforeStart: run.changedBeforeStart ?? [],
     command: recipe && narrow(recipe, run.files),
     dir: recipe?.dir ?? null,
+    commandLine: recipe && commandLineOf(recipe, run.files),
     variables: run.variables ?? [],
     toolchain: run.toolchain ?? [],
     servers: run.servers ?? [],

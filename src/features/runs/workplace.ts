@@ -62,12 +62,13 @@ async function install(execution: Execution, root: string, dir: string): Promise
     execution.step("Installing dependencies");
     const exit = await runCommand(execution, { argv, cwd, env }, DEFAULT_TIMEOUT_MS);
     if (exit !== "timed_out" && exit.code === 0) continue;
-    await execution.record({ failure: await failingLines(log.file, log.cursor) });
+    const details = { log: await failingLines(log.file, log.cursor) };
     const message = `The set-up command ${argv.join(" ")} ${exit === "timed_out" ? "timed out" : describeExit(exit)}.`;
     throw failed(
       "setup_failed",
       message,
       `Read the run's log. \`worktrees.setup\` in ${CONFIG_FILE} sets the commands.`,
+      details,
     );
   }
   return commands.length > 0;

@@ -1,0 +1,53 @@
+import { afterAll, expect, test } from "bun:test";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { failingLines } from "../../../src/features/runs/failing-lines.ts";
+import { readOn } from "../../../src/features/runs/output.ts";
+import { Log } from "../../../src/system/log.ts";
+
+const folder = mkdtempSync(join(tmpdir(), "wts-output-"));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+test("a reader that keeps up gets every line across rotations, and a late one is told of the gap", () => {
+  const log = new Log(join(folder, "rotating.log"), () => {}, 100);
+  const lines = Array.from({ length: 200 }, (_, index) => `żółć ${index}`);
+  const bytes = Buffer.from(lines.join("\n"));
+  const seen = [];
+  for (let written = 0, cursor = 0; written < bytes.length; written += 37) {
+    log.append(bytes.subarray(written, written + 37));
+    const chunk = readOn(log.file, log.cursor, cursor, log.cursor === bytes.length);
+    seen.push(...chunk.lines);
+    ({ cursor } = chunk);
+  }
+  log.close();
+  expect(seen).toEqual(lines);
+  const late = readOn(log.file, log.cursor, 0, true);
+  expect([late.skipped, late.lines.at(-1)]).toEqual([true, "żółć 199"]);
+});
+
+function failuresIn(text) {
+  writeFileSync(join(folder, "run.log"), text);
+  return failingLines(join(folder, "run.log"), Buffer.byteLength(text));
+}
+
+test.each([
+  "not ok 3 - sums",
+  " FAIL  src/cart.test.ts > sums",
+  "  ● cart › sums",
+  "E       assert 2 == 3",
+  "ERROR: test_sums (shop.tests.CartTest)",
+  "--- FAIL: TestSums (0.00s)",
+  "thread 'sums' panicked at src/lib.rs:4:5:",
+  "src/cart.ts(3,7): error TS2322: Type 'string' is not assignable",
+  "  3:7  error  'total' is never used  no-unused-vars",
+])("%s is found in the middle of a long log", async (line) => {
+  const noise = "✓ copes with a FAIL\n".repeat(20_000);
+  expect(await failuresIn(`${noise}\x1b[31m${line}\x1b[0m\r\n  detail\n${noise}`)).toEqual([line, "  detail"]);
+});
+
+test("with no known report the last lines stand in, and any log gives a small answer", async () => {
+  expect(await failuresIn("[wts] $ make\nstep one\n\nit broke")).toEqual(["step one", "it broke"]);
+  const many = Array.from({ length: 500 }, (_, index) => `Error: ${index} ${"é".repeat(5_000)}`);
+  expect(Buffer.byteLength((await failuresIn(many.join("\n"))).join())).toBeWithin(1, 3_000);
+});

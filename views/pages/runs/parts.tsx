@@ -1,0 +1,102 @@
+import { Play, X } from "lucide-static";
+import type { cancelTestRun, Receipt, RunSummary, runTest } from "../../../src/features/runs/index.ts";
+
+import { Action } from "../../components/actions.tsx";
+import { type Html, type Localized, Status, type Tone } from "../../components/basics.tsx";
+import type { Locale } from "../../i18n/locale.ts";
+import { runTexts } from "../../i18n/runs.ts";
+import { link, worktreeName } from "../../links.ts";
+
+export type RunProps = Localized & { run: RunSummary };
+
+export const RECEIPT_TONES: Record<Receipt["state"], Tone> = {
+  passed: "good",
+  unverified: "warn",
+  stale: "warn",
+  failed: "bad",
+  none: "neutral",
+};
+
+export function runLink(run: string): string {
+  return link("run", { run });
+}
+
+export function placeOf({ isolation, branch, worktree }: RunSummary): string {
+  return isolation?.label ?? worktreeName({ branch, path: worktree });
+}
+
+export function durationIn({ language }: Locale, ms: number): string {
+  const [unit, size] = ms >= 5_400_000 ? ["hour", 3_600_000] : ms >= 100_000 ? ["minute", 60_000] : ["second", 1_000];
+  const amount = Math.max(ms / size, 0.1);
+  return amount.toLocaleString(language, { style: "unit", unit, maximumFractionDigits: amount < 10 ? 1 : 0 });
+}
+
+/** A pass is green only when it is verified. */
+export function toneOf({ state, outcome, verified }: RunSummary): Tone {
+  if (state === "running") return "accent";
+  if (outcome === "passed") return verified ? "good" : "warn";
+  return !outcome || outcome === "cancelled" ? "neutral" : "bad";
+}
+
+export function RunStatus({ locale, run }: RunProps): Html {
+  const t = locale.texts(runTexts);
+  const { outcome, verification, position } = run;
+  const active = position ? t.queuedAt(position) : t.running;
+  return (
+    <Status tone={toneOf(run)} busy={run.state === "running"}>
+      {verification ? t.verifications[verification] : outcome ? t.outcomes[outcome] : active}
+    </Status>
+  );
+}
+
+/** How long it took, how far it is, or what it waits for. */
+export function timingOf(locale: Locale, run: RunSummary): string {
+  const t = locale.texts(runTexts);
+  const { durationMs, startedAt, expectedMs, expectedStartAt, waitingFor } = run;
+  if (run.outcome) return durationMs === null ? "" : durationIn(locale, durationMs);
+  if (startedAt) {
+    const elapsed = durationIn(locale, Date.now() - Date.parse(startedAt));
+    return expectedMs === null ? elapsed : t.elapsedOf(elapsed, durationIn(locale, expectedMs));
+  }
+  const waitMs = expectedStartAt && waitingFor !== "memory" ? Date.parse(expectedStartAt) - Date.now() : 0;
+  return waitMs >= 1_000 ? t.startsIn(durationIn(locale, waitMs)) : waitingFor ? t.waitsFor[waitingFor] : "";
+}
+
+export function someFiles(locale: Locale, files: string[], count: number, shown: number): string {
+  const more = count - Math.min(files.length, shown);
+  return files.slice(0, shown).join(", ") + (more > 0 ? ` ${locale.texts(runTexts).andMore(more)}` : "");
+}
+
+interface RunButtonProps extends Localized {
+  worktreePath: string;
+  preset: string;
+  label: string;
+}
+
+export function RunButton({ locale, label, ...input }: RunButtonProps): Html {
+  return (
+    <Action<typeof runTest>
+      operation="run_test"
+      input={input}
+      done={locale.texts(runTexts).submitted(input.preset)}
+      icon={Play}
+    >
+      {label}
+    </Action>
+  );
+}
+
+export function CancelButton({ locale, run, look }: RunProps & { look?: "quiet" }): Html {
+  const t = locale.texts(runTexts);
+  return (
+    <Action<typeof cancelTestRun>
+      operation="cancel_test_run"
+      input={{ runId: run.id }}
+      done={t.cancelled}
+      icon={X}
+      look={look}
+    >
+      {t.cancel}
+    </Action>
+  );
+}

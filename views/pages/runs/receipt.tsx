@@ -1,0 +1,152 @@
+import type { Child } from "hono/jsx";
+import { ChevronRight, RotateCw } from "lucide-static";
+import type { Outcome, RunReceipt, runTest } from "../../../src/features/runs/index.ts";
+
+import { Action } from "../../components/actions.tsx";
+import {
+  Badge,
+  Callout,
+  type Html,
+  Icon,
+  type Localized,
+  PageHeader,
+  Section,
+  Time,
+  WithCode,
+} from "../../components/basics.tsx";
+import { LogView } from "../../components/log.tsx";
+import { common } from "../../i18n/common.ts";
+import { runTexts } from "../../i18n/runs.ts";
+import { serverTexts } from "../../i18n/servers.ts";
+import { projectLink } from "../../links.ts";
+import { CancelButton, placeOf, RunStatus, someFiles, timingOf, toneOf } from "./parts.tsx";
+
+type Props = Localized & { run: RunReceipt };
+
+function Verdict({ locale, run, outcome }: Props & { outcome: Outcome }): Html {
+  const t = locale.texts(runTexts);
+  const { verification, source, reason, failure } = run;
+  const doubted = verification === "changed" || verification === "uncertain" ? source : null;
+  const files =
+    doubted?.files.map(({ path, reason }) => (reason ? `${path} (${reason})` : path)) ??
+    (verification ? run.files : []);
+  const ending = outcome === "passed" || outcome === "failed" ? t.commandFailed(run.exitCode) : t.endings[outcome];
+  return (
+    <Callout tone={toneOf(run)}>
+      <div class="failure">
+        <strong>{verification ? t.verdicts[verification] : ending}</strong>
+        {files.length > 0 && <code>{someFiles(locale, files, doubted?.fileCount ?? files.length, 20)}</code>}
+        {doubted && doubted.ignoreHint.length > 0 && <span>{t.looksLikeOutput(doubted.ignoreHint.join(", "))}</span>}
+        {reason && outcome !== "interrupted" && (
+          <span lang="en">
+            {reason.message} {outcome !== "cancelled" && <WithCode text={reason.hint} />}
+          </span>
+        )}
+        {failure && failure.length > 0 && <pre>{failure.join("\n")}</pre>}
+      </div>
+    </Callout>
+  );
+}
+
+function Facts({ locale, run }: Props): Html {
+  const t = { ...locale.texts(serverTexts), ...locale.texts(runTexts) };
+  const observed = (["submitted", "started", "finished"] as const).map((moment): [string, Child] => {
+    const seen = run.observed[moment];
+    return [
+      t.moments[moment],
+      seen && (
+        <>
+          {seen.branch} <code>{seen.commit?.slice(0, 8)}</code> {seen.dirty && t.dirty}
+          <span class="muted"> · {t.snapshot} </span>
+          <code title={seen.snapshot}>{seen.snapshot.slice(0, 8)}</code>
+        </>
+      ),
+    ];
+  });
+
+  const facts: [string, Child][] = [
+    [t.command, run.commandLine && <code>{run.commandLine}</code>],
+    ...observed,
+    [t.toolchain, run.toolchain.map(({ name, version }) => (version ? `${name} (${version})` : name)).join(", ")],
+    [t.profile, run.profile],
+    ...run.servers.map(({ project, url }): [string, Child] => [t.server, `${project} · ${url}`]),
+    [t.variables, run.variables.length > 0 && <code class="muted">{run.variables.join(" ")}</code>],
+  ];
+  return (
+    <Section id="run-receipt" title={t.receipt}>
+      <dl class="receipt">{facts.map(([label, value]) => value && [<dt>{label}</dt>, <dd>{value}</dd>])}</dl>
+    </Section>
+  );
+}
+
+function RunAgain({ locale, run }: Props): Html {
+  const { worktree: worktreePath, preset, files, isolation } = run;
+  const input = { worktreePath, preset, files, commit: isolation?.commit };
+  return (
+    <Action<typeof runTest> operation="run_test" input={input} next="/?view=run&run={id}" icon={RotateCw}>
+      {locale.texts(runTexts).runAgain}
+    </Action>
+  );
+}
+
+export function RunPage({
+  locale,
+  run,
+  lines,
+  project,
+}: Props & { lines: string[]; project?: { id: string; name: string } }): Html {
+  const t = { ...locale.texts(common), ...locale.texts(runTexts) };
+  const { id, isolation, outcome, changedBeforeStart } = run;
+  const meta = (
+    <>
+      <RunStatus locale={locale} run={run} />
+      {isolation && <Badge>{t.isolations[isolation.kind]}</Badge>}
+      <span>{timingOf(locale, run)}</span>
+      <Time locale={locale} at={run.finishedAt ?? run.submittedAt} />
+      <span>{run.owner === "the user" ? t.you : run.owner}</span>
+    </>
+  );
+  return (
+    <>
+      {project && (
+        <nav class="crumbs" aria-label={t.breadcrumbs}>
+          <a class="link truncate" href={projectLink(project.id)}>
+            {project.name}
+          </a>
+          <Icon svg={ChevronRight} />
+          <a class="link" href={projectLink(project.id, "tests", { worktree: run.worktree })}>
+            {t.tests}
+          </a>
+          <Icon svg={ChevronRight} />
+          <code>{id.slice(0, 8)}</code>
+        </nav>
+      )}
+      <PageHeader title={`${run.preset} · ${placeOf(run)}`} meta={meta}>
+        {outcome ? <RunAgain locale={locale} run={run} /> : <CancelButton locale={locale} run={run} />}
+      </PageHeader>
+      <div id="run-notices" class="stack notices">
+        {outcome && <Verdict locale={locale} run={run} outcome={outcome} />}
+        {run.differsFromSubmitted && (
+          <Callout tone="neutral">
+            <div class="failure">
+              {t.differs}
+              <code>{someFiles(locale, changedBeforeStart, changedBeforeStart.length, 20)}</code>
+            </div>
+          </Callout>
+        )}
+      </div>
+      {lines.length > 0 && (
+        <LogView
+          locale={locale}
+          id="run-log"
+          label={t.output}
+          heading={<span class="muted log-title">{run.logFile ? t.output : t.logGone}</span>}
+          lines={lines}
+          fileName={`run-${id.slice(0, 8)}.log`}
+          downloadFrom={run.logFile ? `/ui/run-log?run=${id}` : undefined}
+        />
+      )}
+      <Facts locale={locale} run={run} />
+    </>
+  );
+}
