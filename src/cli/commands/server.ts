@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { Connection } from "../../client/connection.ts";
 import { invalid } from "../../core/errors.ts";
 import type { InputOf } from "../../core/operation.ts";
 import type * as servers from "../../features/servers/index.ts";
@@ -47,8 +48,10 @@ async function status(worktreePath: string | undefined, { project, all }: Target
 }
 
 async function follow(first: InputOf<typeof servers.getRuntimeLogs>, prefix: string): Promise<never> {
+  // One connection throughout: opening another would start again a controller that was just stopped.
+  const connection = await Connection.open();
   for (let input = first; ; ) {
-    const { projectId, worktree, lines, cursor, skipped } = await call<typeof servers.getRuntimeLogs>(
+    const { projectId, worktree, lines, cursor, skipped } = await connection.call<typeof servers.getRuntimeLogs>(
       "get_runtime_logs",
       input,
     );

@@ -1,7 +1,7 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { join } from "node:path";
 import { invalid } from "../../core/errors.ts";
-import { readTextFile, writeAtomically } from "../../system/files.ts";
+import { isDirectory, readTextFile, writeAtomically } from "../../system/files.ts";
 import type { Paths } from "../../system/paths.ts";
 import type { Certificate } from "./gateway/listener.ts";
 import type { HttpsSetting } from "./tables.ts";
@@ -20,6 +20,7 @@ export function certificateFiles(
 
 function readPem<T>(file: string, what: string, parse: (text: string) => T): [string, T] {
   const hint = "Give a PEM certificate and its unencrypted PEM key, or leave both out to have them generated.";
+  if (isDirectory(file)) throw invalid("invalid_certificate", `${file} is a folder.`, hint);
   const text = readTextFile(file);
   if (text === undefined) throw invalid("invalid_certificate", `${file} does not exist.`, hint);
   try {

@@ -1,22 +1,29 @@
 import { existsSync } from "node:fs";
 import { z } from "zod";
 import type { App } from "../../core/app.ts";
-import { defineOperation } from "../../core/operation.ts";
+import { type Call, defineOperation } from "../../core/operation.ts";
 import { MCP_PAGE_BYTES, pageInput, pageOutput, paginate } from "../../core/paging.ts";
 import { MAX_WAIT_MS } from "../../core/protocol.ts";
-import { projectField, targetFields } from "../projects/index.ts";
+import { projectField, type Target, targetFields } from "../projects/index.ts";
 import { Pool } from "./pool.ts";
 import { SERVER_STATES } from "./server.ts";
 import type { Site } from "./site.ts";
 import { Sites } from "./sites.ts";
 import { compactStatus, describeCompactly, describeProject, projectStatus } from "./status.ts";
-import { existingServer, locate } from "./targets.ts";
+import { existingServer, type Located, locate } from "./targets.ts";
 import { Upkeep } from "./upkeep.ts";
 import { Usage } from "./usage.ts";
 
 async function lookAt(app: App, sites: Site[]): Promise<void> {
   app.use(Upkeep).noticeVanished();
   await app.use(Usage).sample(sites.flatMap((site) => app.use(Pool).of(site)));
+}
+
+/** A status covers the whole project, but a worktree that was named must exist. */
+async function sitesToDescribe(input: Target, call: Call): Promise<Located["sites"]> {
+  const { scope, sites } = await locate(call.app, input, call.caller);
+  if (input.worktreePath) existingServer(call, scope, sites[0], input.worktreePath, () => true);
+  return sites;
 }
 
 export const getProjectStatus = defineOperation({
@@ -28,8 +35,9 @@ export const getProjectStatus = defineOperation({
   permission: "agent",
   effect: "read",
   toolset: "default",
-  async handler(input, { app, caller }) {
-    const { sites } = await locate(app, input, caller);
+  async handler(input, call) {
+    const { app, caller } = call;
+    const sites = await sitesToDescribe(input, call);
     await lookAt(app, sites);
     const status = describeProject(app, sites[0], caller);
     const { items, ...paging } = paginate(status.servers, input, caller);
@@ -45,9 +53,8 @@ export const getProjectStatusCompact = defineOperation({
   permission: "agent",
   effect: "read",
   toolset: "default",
-  async handler(input, { app, caller }) {
-    const { sites } = await locate(app, input, caller);
-    return describeCompactly(app, sites[0]);
+  async handler(input, call) {
+    return describeCompactly(call.app, (await sitesToDescribe(input, call))[0]);
   },
 });
 

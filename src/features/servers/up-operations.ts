@@ -1,3 +1,4 @@
+import { relative, resolve } from "node:path";
 import { z } from "zod";
 import { invalid } from "../../core/errors.ts";
 import { line } from "../../core/fields.ts";
@@ -48,7 +49,7 @@ async function chooseProjects(
 ): Promise<ProjectDraft[]> {
   const { repository } = scope;
   const { path } = worktree;
-  // Packages are named from the root, wherever the caller stands.
+  // Any package can be chosen, wherever the caller stands.
   const isChosen = input.all || Boolean(input.packages?.length);
   const { drafts, offers } = await discoverProjects(isChosen ? { ...scope, directory: path } : scope, worktree);
   const asDraft = ({ dir, configKey }: Project): ProjectDraft => ({
@@ -61,7 +62,12 @@ async function chooseProjects(
     return [drafts.find((draft) => app.use(Projects).matching(draft) === scope.project) ?? asDraft(scope.project)];
 
   const dirs = offers.map(({ dir }) => dir);
-  const wanted = input.all ? dirs : (input.packages ?? []).map((dir) => dir.replace(/^\.\/|\/$/g, ""));
+  const from = (base: string, dir: string): string => relative(path, resolve(base, dir));
+  const named = (input.packages ?? []).map((dir) =>
+    dirs.includes(from(path, dir)) ? from(path, dir) : from(scope.directory ?? path, dir),
+  );
+  // The root is no package: `up .` there is a plain `up`.
+  const wanted = input.all ? dirs : named.filter(Boolean);
   const stray = wanted.find((dir) => !dirs.includes(dir));
   if (stray !== undefined) {
     throw invalid(

@@ -4,7 +4,7 @@ import { delimiter, resolve } from "node:path";
 import type { Readable } from "node:stream";
 import { setTimeout as delay } from "node:timers/promises";
 import which from "which";
-import { failed, notFound } from "../../core/errors.ts";
+import { type AppError, errorCode, failed, notFound } from "../../core/errors.ts";
 import { debug } from "../diagnostics.ts";
 import type { Environment } from "../environment.ts";
 import { isDirectory } from "../files.ts";
@@ -48,16 +48,37 @@ export function findProgram(name: string, cwd: string, searchPath = ""): string 
   return which.sync(wanted, { path: path.join(delimiter), nothrow: true }) ?? undefined;
 }
 
+/** The program is there, so a "no such file" is about its interpreter. */
+function explainSpawnError(error: unknown, program: string): AppError {
+  const code = errorCode(error);
+  const hints: Record<string, string> = {
+    ENOENT: "The interpreter on its #! line must exist, and that line must end in LF, not CRLF.",
+    ENOEXEC: "A script must begin with a line such as #!/bin/sh, with no BOM before it.",
+    E2BIG: "Its arguments or variables are too long: shorten them.",
+  };
+  return failed("cannot_execute", `${program} cannot be run (${code}).`, hints[code ?? ""] ?? "Try it in a shell.");
+}
+
 /** Starts a command, without a shell, as the leader of a new session. */
-export async function spawnTree({ argv, cwd, env, holdInput, capture }: Command, mark: string): Promise<Child> {
+export async function spawnTree(command: Command, mark: string): Promise<Child> {
+  const { argv, cwd, env } = command;
   const [name = "", ...args] = argv;
   if (!isDirectory(cwd)) throw notFound("folder_missing", `${cwd} does not exist.`, "See `wts wt list`.");
   const program = findProgram(name, cwd, env.PATH);
   if (!program) {
-    const hint = "Install it, or run this command again from a shell where it works.";
+    const hint = name.includes(" ")
+      ? 'No shell is used: give each word by itself, as in ["npm", "run", "dev"].'
+      : "Install it or make it executable, or run this command again from a shell where it works.";
     throw failed("command_not_found", `${shellWord(name)} is not an executable on the PATH or in ${cwd}.`, hint);
   }
   debug(`spawn ${argv.map(shellWord).join(" ")} (in ${cwd})`);
+  return launch(program, args, command, mark).catch((error: unknown) => {
+    throw explainSpawnError(error, program);
+  });
+}
+
+async function launch(program: string, args: string[], command: Command, mark: string): Promise<Child> {
+  const { cwd, env, holdInput, capture } = command;
   const child: ChildProcess = spawn(program, args, {
     cwd,
     env: { ...env, PWD: cwd, [MARK_VARIABLE]: mark },
