@@ -3,6 +3,7 @@ import type { App } from "../../core/app.ts";
 import type { Caller } from "../../core/caller.ts";
 import { conflict } from "../../core/errors.ts";
 import { Serial } from "../../core/serial.ts";
+import { isDirectory } from "../../system/files.ts";
 import { findFreePort, hasListener, portInUse } from "../../system/ports.ts";
 import { repositoryName } from "../../system/repository.ts";
 import { randomId } from "../../system/secrets.ts";
@@ -60,7 +61,7 @@ export class Projects {
   register(draft: ProjectDraft): Promise<Project> {
     return this.changes.run("all", async () => {
       const existing = this.matching(draft);
-      if (existing) return this.adopt(existing, draft.configKey);
+      if (existing) return this.adopt(existing, draft);
       const { repository, dir, path } = draft;
       const port = draft.port ?? configPortOf(draft);
       if (port) this.assertPortUnused(port);
@@ -102,9 +103,11 @@ export class Projects {
     for (const clean of this.app.contributions(projectCleanups)) await clean(project, this.app);
   }
 
-  /** Ties a project to its config entry, so that a second entry for the same folder is another project. */
-  private async adopt(project: Project, configKey: string | undefined): Promise<Project> {
-    if (configKey && configKey !== project.configKey) await this.update(project, { configKey });
+  /** Ties a project to its config entry, whose key or folder may have changed, and to a checkout that exists. */
+  private async adopt(project: Project, { configKey, dir, path }: ProjectDraft): Promise<Project> {
+    const hasChanged = configKey !== project.configKey || dir !== project.dir;
+    if (configKey && hasChanged) await this.update(project, { configKey, dir });
+    if (!isDirectory(project.path) && isDirectory(path)) await this.update(project, { path });
     return project;
   }
 

@@ -30,7 +30,9 @@ const LAUNCHERS = /^((\w+=("[^"]*"|'[^']*'|\S*)|cross-env|exec|npx|bunx(\s+--bun
 
 /** The framework that would receive arguments added to this script, which go to its last command. */
 export function frameworkOf(script: string, manifest: Manifest): Framework | undefined {
-  const last = script.split(/&&|[;|&]/).at(-1) ?? "";
+  // An operator in quotes belongs to another program's argument, as in `concurrently "a && vite"`.
+  const unquoted = script.replace(/"[^"]*"|'[^']*'/g, '""');
+  const last = unquoted.split(/&&|[;|&]/).at(-1) ?? "";
   const command = last.trim().replace(LAUNCHERS, "");
   return FRAMEWORKS.find(
     ({ command: pattern, dependency }) =>

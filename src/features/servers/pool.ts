@@ -2,6 +2,7 @@ import { once } from "node:events";
 import type { App } from "../../core/app.ts";
 import { conflict, shuttingDown } from "../../core/errors.ts";
 import type { Progress } from "../../core/operation.ts";
+import { Reservations } from "../reservations/index.ts";
 import { Capacity } from "./capacity.ts";
 import { fillPlan, type Launch, type Plan, planServer, siblingSite } from "./plan.ts";
 import { PrivatePorts } from "./private-ports.ts";
@@ -113,16 +114,18 @@ export class Pool implements ServerHost {
 
   private assertAlone(server: Server, plan: Plan): void {
     const { occupants } = this.app.use(Capacity);
-    const rival = this.of(server.site).find(
-      (other) =>
-        other !== server &&
-        occupants.has(other) &&
-        (runsAlone(server.site, plan) || other.launch?.config.warm === false),
+    const { site } = server;
+    const reserved = this.app.use(Reservations).current(site.project.id)?.worktree;
+    // A reserved server keeps its place while it is down, except from the active one that a failed switch goes back to.
+    const hasPlace = (other: Server): boolean =>
+      occupants.has(other) || (other.worktree === reserved && !server.isActive);
+    const rival = this.of(site).find(
+      (other) => other !== server && hasPlace(other) && (runsAlone(site, plan) || other.launch?.config.warm === false),
     );
     if (!rival) return;
     throw conflict(
       "runs_alone",
-      `${server.site.project.name} runs in one worktree at a time, and is running in ${rival.branch}.`,
+      `${site.project.name} runs in one worktree at a time, and is ${rival.child ? "running in" : "kept for"} ${rival.branch}.`,
       "Move it with `wts server switch`, or with the projects that need it with `wts server switch --all`.",
     );
   }

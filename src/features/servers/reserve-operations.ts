@@ -58,6 +58,8 @@ export const claimProject = defineOperation({
       const next = `${hint} Then claim again, or call release_project_claim.`;
       throw new AppError(kind, code, stillHeld, next, { ...held, claimHeld: true, ...details });
     }
+    const latest = await app.use(Reservations).find(claim.id);
+    if (latest?.ending === "forced") throw lostError(latest);
     return { ...describeProjectServer(server, call), ...held };
   },
   async replay(stored, { app, requestId }) {

@@ -43,3 +43,13 @@ test("a project follows its entry when a config is added or a key renamed, and n
   const { code, message } = await box.failure(main, "server", "switch", "older", "--project", "api");
   expect([code, message]).toEqual(["project_not_configured", expect.stringContaining("[projects.api]")]);
 });
+
+test("a project follows its folder in the config, and outlasts the worktree that it was registered from", async () => {
+  await using box = new Sandbox();
+  const main = box.repository("app", { ...appFiles("moved", "apps/web/"), [FILE]: entry("web", 'dir = "apps/web"') });
+  const older = box.worktree(main, "older", { ...appFiles("older", "web/"), [FILE]: entry("web", 'dir = "web"') });
+  await box.json(older, "project", "add", "web", "--port", String(await freePort()));
+  box.git(main, "worktree", "remove", older);
+  await box.json(main, "up");
+  expect(await box.json(main, "project", "list")).toMatchObject([{ path: main, dir: "apps/web" }]);
+});

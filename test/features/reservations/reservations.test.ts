@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { mcpOverHttp } from "../../support/mcp.ts";
-import { isRunning, Sandbox, textAt, until } from "../../support/sandbox.ts";
+import { isRunning, QUICK_CONFIG, Sandbox, textAt, until } from "../../support/sandbox.ts";
 
 const AGENT = { env: { CLAUDECODE: "1" } };
 const lengthOf = ({ since, expiresAt }) => Date.parse(expiresAt) - Date.parse(since);
@@ -131,4 +131,24 @@ test("of many claims at once one wins; a failed start keeps it; its loss is repo
     "expired at",
   );
   expect(await audited(box)).toEqual(expect.arrayContaining(["claim_forced ok", "claim_expired ok"]));
+});
+
+test("a claim that is forced away while its server starts is reported as lost", async () => {
+  await using box = new Sandbox();
+  const { main, feature, id } = await box.project();
+  box.write(feature, { hold: "" });
+  const input = JSON.stringify({ projectId: id, worktreePath: feature });
+  const claiming = box.wts(feature, "api", "claim_project", "--json", input, { env: { AI_AGENT: "1" } });
+  await until(async () => (await box.json(main, "server", "status")).reservation);
+  await box.json(main, "unlock", "--force");
+  rmSync(join(feature, "hold"));
+  expect(JSON.parse((await claiming).stdout).error.code).toBe("claim_lost");
+});
+
+test("in direct mode a preview cannot take the stable port from a locked server that is down", async () => {
+  await using box = new Sandbox();
+  const { main, feature } = await box.project(`${QUICK_CONFIG}direct = true`);
+  await box.json(main, "lock");
+  await box.json(main, "server", "stop");
+  expect((await box.failure(feature, "server", "preview")).code).toBe("runs_alone");
 });

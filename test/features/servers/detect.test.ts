@@ -36,6 +36,7 @@ test.each([
   [manifest({ dev: "vite  build --watch" }), "npm run dev"],
   [manifest({ dev: "vite-node server.ts" }), "npm run dev"],
   [manifest({ dev: 'concurrently "tsc -w" "vite"' }), "npm run dev"],
+  [manifest({ dev: 'concurrently "tsc -w" "codegen && vite --open"' }), "npm run dev"],
   [manifest({ dev: "next dev | tee log" }), "npm run dev"],
   [{ "manage.py": "" }, "python3 manage.py runserver 127.0.0.1:{port}"],
   [{ "manage.py": "", "venv/bin/python": "" }, "venv/bin/python manage.py runserver 127.0.0.1:{port}"],
