@@ -10,7 +10,7 @@ export const CONFIG_FILE = ".worktree-switcher.toml";
 export const PLACEHOLDER = /\{(port|worktree|url\.[^{}]*)\}/g;
 
 const ARGV = 'expected a list of words such as ["npm", "run", "dev"]; no shell is used';
-const PORT = "expected a port from 1 to 65535";
+const PORT = "expected a port from 1 to 65535, without quotes";
 
 const word = z.string().refine((text) => !text.includes("\0"), "expected text without NUL");
 const argv = z.array(word, ARGV).min(1, ARGV).max(200);

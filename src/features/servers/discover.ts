@@ -1,5 +1,6 @@
 import { dirname, join, relative } from "node:path";
 import { glob } from "tinyglobby";
+import { invalid } from "../../core/errors.ts";
 import { readTextFile } from "../../system/files.ts";
 import { readManifest } from "../../system/packages.ts";
 import type { Worktree } from "../../system/repository.ts";
@@ -21,10 +22,19 @@ export function draftFromConfig(repository: string, path: string, config: Reposi
   return { repository, path, dir: config.projects[key]?.dir ?? "", configKey: key, config };
 }
 
+async function pnpmPatterns(file: string): Promise<unknown[]> {
+  const text = readTextFile(file);
+  if (!text) return [];
+  const document = (await import("yaml")).parseDocument(text);
+  const problem = document.errors[0]?.message.split(":\n")[0];
+  if (problem) throw invalid("invalid_config", `${file} cannot be read: ${problem}`, "Correct the file.");
+  const packages: unknown = document.toJS()?.packages;
+  return Array.isArray(packages) ? packages : [];
+}
+
 async function workspaceOffers(root: string): Promise<Offer[]> {
-  const pnpmFile = readTextFile(join(root, "pnpm-workspace.yaml"));
-  const fromPnpm: unknown = pnpmFile && (await import("yaml")).parseDocument(pnpmFile).toJS()?.packages;
-  const patterns = [...(readManifest(root)?.workspaces ?? []), ...(Array.isArray(fromPnpm) ? fromPnpm : [])];
+  const fromPnpm = await pnpmPatterns(join(root, "pnpm-workspace.yaml"));
+  const patterns = [...(readManifest(root)?.workspaces ?? []), ...fromPnpm];
   const manifests = await glob(
     patterns.map((pattern) => `${pattern}/package.json`),
     { cwd: root, ignore: ["**/node_modules/**"], followSymbolicLinks: false },

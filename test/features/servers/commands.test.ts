@@ -43,4 +43,7 @@ test("up takes a package by its path from the root or from where it is run", asy
   expect(await textAt(url)).toBe("api");
   expect((await box.json(web, "up", "../api/")).url).toBe(url);
   expect((await box.json(main, "up", ".")).url).toBe(url);
+
+  box.write(main, { "pnpm-workspace.yaml": 'packages:\n  - "apps/*\n' });
+  expect((await box.failure(main, "up")).message).toMatch(/pnpm-workspace.yaml cannot be read: .* line \d/);
 });
