@@ -17,7 +17,7 @@ export function inTerminal(box, cwd, args, { columns = 120, env } = {}) {
   const line = `trap : INT; ${[...box.command, ...args].map(shellWord).join(" ")}; echo "exit $?"; read _`;
   tmux("new-session", "-d", "-x", String(columns), "-y", "50", "-c", cwd, line);
   box.defer(() => tmux("kill-server"));
-  const screen = () => tmux("capture-pane", "-p");
+  const screen = (...options) => tmux("capture-pane", "-p", ...options);
   return {
     screen,
     press: (...keys) => tmux("send-keys", ...keys),
