@@ -16,12 +16,19 @@ export function unknownTool(name: string): AppError {
   return notFound("unknown_tool", `There is no tool "${clip(name, 100)}" here.`, hint);
 }
 
+/** Gemini's schemas take one type, where zod writes `["string", "null"]`. */
+function withSingleTypes(_: string, value: { type?: unknown } | null): unknown {
+  if (!Array.isArray(value?.type)) return value;
+  const { type: types, ...rest } = value;
+  return { ...rest, anyOf: types.map((type) => ({ type })) };
+}
+
 /** Output schemas are left out: they would triple the list, and the OpenAPI document has them. */
 export function describeTool({ name, summary, input, effect }: Operation): Tool {
   return {
     name,
     description: summary,
-    inputSchema: jsonSchemaOf(input, "input") as Tool["inputSchema"],
+    inputSchema: JSON.parse(JSON.stringify(jsonSchemaOf(input, "input"), withSingleTypes)) as Tool["inputSchema"],
     annotations: { readOnlyHint: effect === "read", destructiveHint: effect === "destructive", openWorldHint: false },
   };
 }
