@@ -4,10 +4,12 @@ import type { Interface } from "node:readline";
 import { setImmediate } from "node:timers/promises";
 import { CLI } from "cliffy";
 import { toAppError } from "../core/errors.ts";
+import type { listTestPresets } from "../features/runs/index.ts";
 import { branchStatus } from "../system/notes/status.ts";
 import { selfCommand } from "../system/runtime.ts";
 import { VERSION } from "../system/version.ts";
-import { type Candidate, presetNames, worktreeNames } from "./commands/completion-names.ts";
+import { call } from "./call.ts";
+import { type Candidate, worktreeNames } from "./commands/completion-names.ts";
 import { runContext, showNotes } from "./commands/context-actions.ts";
 import { describeBranch } from "./commands/context-status.ts";
 import { paint, print, showError } from "./output.ts";
@@ -23,6 +25,11 @@ interface Item {
   description: string;
   /** `typed` is what followed the item's name. */
   run(typed: string): Promise<void>;
+}
+
+async function presetsWithReceipts(): Promise<Candidate[]> {
+  const { presets } = await call<typeof listTestPresets>("list_test_presets", {});
+  return presets.map(({ name, receipt }) => ({ name, description: receipt.state === "none" ? "" : receipt.state }));
 }
 
 class Menu {
@@ -47,7 +54,7 @@ class Menu {
     {
       name: "test",
       description: "this worktree with a preset",
-      run: (name) => this.pickAndRun(["test", "run"], "preset", name, presetNames),
+      run: (name) => this.pickAndRun(["test", "run"], "preset", name, presetsWithReceipts),
     },
     { name: "quit", description: "or Ctrl-C", run: () => this.leave() },
   ];

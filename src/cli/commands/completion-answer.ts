@@ -46,7 +46,8 @@ function kindOf(value: Argument | Option, command: Command): string {
   const placeholder = "flags" in value ? (value.flags.match(/[<[]([\w-]+)/)?.[1] ?? "") : value.name();
   const [parent, name] = [command.parent?.name(), command.name()];
   if (parent === "project" && placeholder === "id") return "project";
-  if (parent === "wt" && placeholder === "name" && !("flags" in value) && name !== "restore") return "worktree";
+  const isTaskName = ["wt", "agent"].includes(parent ?? "") && placeholder === "name" && !("flags" in value);
+  if (isTaskName && name !== "restore") return name === "start" ? "branch" : "worktree";
   return placeholder.replace(/s$/, "");
 }
 
@@ -55,7 +56,8 @@ async function valuesOf(value: Argument | Option, { command, project }: Position
   const kind = kindOf(value, command);
   if (["file", "path", "folder"].includes(kind)) return [{ name: FILES }];
   if (kind === "project") return projectNames();
-  const find = { worktree: worktreeNames, preset: presetNames, branch: branchNames, ref: branchNames }[kind];
+  if (kind === "preset") return presetNames(project);
+  const find = { worktree: worktreeNames, branch: branchNames, ref: branchNames, revision: branchNames }[kind];
   if (!find) return [];
   const named = project ? (await projectNames()).find(({ id, name }) => [id, name].includes(project)) : undefined;
   return find(named?.folder ?? process.cwd());

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { Connection } from "../../client/connection.ts";
 import type { listProjects } from "../../features/projects/index.ts";
+import type { listTestPresets } from "../../features/runs/index.ts";
 import { listNotes } from "../../system/notes/read.ts";
 import { localBranches } from "../../system/notes/renames.ts";
 import { placeOf, repositoryAround } from "../../system/notes/status.ts";
@@ -40,8 +41,7 @@ export async function projectNames(): Promise<(Candidate & { id: string; folder:
   }));
 }
 
-export async function presetNames(directory: string = process.cwd()): Promise<Candidate[]> {
-  const { here, worktrees } = await placeOf(directory);
-  const { readRepositoryConfig } = await import("../../features/projects/index.ts");
-  return here ? Object.keys(readRepositoryConfig(here.path, worktrees).presets).map((name) => ({ name })) : [];
+export async function presetNames(projectId: string | undefined): Promise<Candidate[]> {
+  const { presets } = await callOrRunHere<typeof listTestPresets>("list_test_presets", { projectId });
+  return presets.map(({ name, command }) => ({ name, description: command.join(" ") }));
 }
