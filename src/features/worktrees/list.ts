@@ -9,7 +9,7 @@ import { conflictsOf, conflictWith, Forecast, type ForecastConflict } from "./fo
 import { changeFacts, GitFactsReader, gitFacts } from "./git-facts.ts";
 import { History } from "./history.ts";
 import { Setups, setupReport } from "./setup.ts";
-import { type Surveyed, survey } from "./status.ts";
+import { RecentSurveys, type Surveyed, survey } from "./status.ts";
 import { mergeRequests } from "./tables.ts";
 import { Trust } from "./trust.ts";
 import { announce } from "./turns.ts";
@@ -102,7 +102,7 @@ export const listWorktrees = defineOperation({
     const worktrees = all.slice(input.offset, input.offset + limit);
     const [base, surveyed, requests, ...fromFeatures] = await Promise.all([
       findDefaultBranch(repository),
-      survey(all),
+      caller.via === "dashboard" ? app.use(RecentSurveys).of(all, worktrees) : survey(all),
       app.db.select({ path: mergeRequests.path }).from(mergeRequests),
       ...app.contributions(factsProviders).map((provide) => provide({ app, repository, worktrees, project })),
     ]);

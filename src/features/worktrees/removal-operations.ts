@@ -132,6 +132,8 @@ export const pruneWorktrees = defineOperation({
   input: z.strictObject({ ...projectField, paths: z.array(z.string().min(1).max(4096)).min(1).max(1_000) }),
   output: z.object({
     removed: z.array(removedWorktree),
+    /** Set when exactly one was removed. */
+    removalId: z.string().optional(),
     kept: z.array(z.object({ path: z.string(), reason: z.string() })),
   }),
   permission: "agent",
@@ -154,6 +156,6 @@ export const pruneWorktrees = defineOperation({
         .catch((error: unknown) => kept.push({ path, reason: toAppError(error).message }));
     }
     call.about(removed.map(({ path }) => path).join(", "));
-    return { removed, kept };
+    return { removed, kept, removalId: removed.length === 1 ? removed[0]?.removalId : undefined };
   },
 });

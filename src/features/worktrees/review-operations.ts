@@ -10,7 +10,7 @@ import { Forecast, forecastConflict } from "./forecast.ts";
 import { taskIn } from "./names.ts";
 import { changedFile, commitsOf, diffSummary, MAX_PATCH_BYTES, patchOf, reviewedCommit } from "./review.ts";
 import { worktreeNamed } from "./start-operations.ts";
-import { survey } from "./status.ts";
+import { RecentSurveys, survey } from "./status.ts";
 
 /** What fits in an MCP result, which carries its JSON twice. */
 const MCP = { files: 20, commits: 5, patchBytes: 4_000, conflictFiles: 20 };
@@ -114,9 +114,11 @@ export const checkConflicts = defineOperation({
   async handler(input, { app, caller }) {
     const scope = await resolveScope(app, input, caller);
     const { repository } = scope;
-    const only = input.worktreePath ? assertPresent(taskIn(scope, input.worktreePath)).path : undefined;
-    const [base, surveyed] = await Promise.all([findDefaultBranch(repository), survey(scope.worktrees)]);
-    const all = base ? await app.use(Forecast).of(repository, base, surveyed, only) : [];
+    const only = input.worktreePath ? assertPresent(taskIn(scope, input.worktreePath)) : undefined;
+    const surveying =
+      only && caller.via === "dashboard" ? app.use(RecentSurveys).of(scope.worktrees, [only]) : survey(scope.worktrees);
+    const [base, surveyed] = await Promise.all([findDefaultBranch(repository), surveying]);
+    const all = base ? await app.use(Forecast).of(repository, base, surveyed, only?.path) : [];
     const fitted = all.map((pair) => {
       const moreFiles = caller.via === "mcp" ? pair.files.length - MCP.conflictFiles : 0;
       return moreFiles > 0 ? { ...pair, files: pair.files.slice(0, MCP.conflictFiles), moreFiles } : pair;

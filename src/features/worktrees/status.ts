@@ -2,6 +2,7 @@ import { toAppError } from "../../core/errors.ts";
 import { git } from "../../system/git.ts";
 import type { Worktree } from "../../system/repository.ts";
 import { clip } from "../../system/text.ts";
+import { Memo } from "./memo.ts";
 
 export interface Change {
   /** Git's two letters, such as `??` or ` M`. */
@@ -25,6 +26,23 @@ export interface Surveyed {
   changes: Change[];
   /** Why Git could not read it. One broken worktree must not hide the others. */
   problem?: string;
+}
+
+const RECENT_MS = 30_000;
+
+/** A page about one worktree is read every few seconds, and needs the others only for its conflicts. */
+export class RecentSurveys {
+  private readonly recent = new Memo<Surveyed[]>(500);
+
+  /** Reads `shown` afresh, and the others at most twice a minute. */
+  async of(all: Worktree[], shown: Worktree[]): Promise<Surveyed[]> {
+    const period = Math.floor(Date.now() / RECENT_MS);
+    const read = (worktree: Worktree): Promise<Surveyed[]> =>
+      shown.includes(worktree)
+        ? survey([worktree])
+        : this.recent.get(JSON.stringify([worktree, period]), () => survey([worktree]));
+    return (await Promise.all(all.map(read))).flat();
+  }
 }
 
 export function survey(worktrees: Worktree[]): Promise<Surveyed[]> {

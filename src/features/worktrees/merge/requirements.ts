@@ -40,12 +40,10 @@ export async function assertVerified(
   const request = { repository, worktree: task.path, commit: merged.commit, label, presets, caller, progress };
   const { failed } = await ensureVerified(app, request);
   if (!failed) return;
-  const outcome =
-    failed.outcome === "passed" ? "passed, but its source changed while it ran" : `ended as ${failed.outcome}`;
   throw conflict(
     "merge_not_verified",
-    `${merged.name} requires ${failed.preset}, which ${outcome} on the merged content. Nothing was merged.`,
+    `${merged.name} requires ${failed.preset} to pass on the merged content, so nothing was merged. ${failed.summary}`,
     `See \`wts test logs ${failed.id.slice(0, 8)}\`. \`wts wt sync\` brings the other side's commits into the worktree.`,
-    { runId: failed.id, preset: failed.preset },
+    { runId: failed.id, preset: failed.preset, log: failed.failure },
   );
 }

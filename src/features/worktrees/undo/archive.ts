@@ -13,7 +13,7 @@ import { type Removal, removals } from "../tables.ts";
 import { type Stranger, Trust } from "../trust.ts";
 import { listGitItems, onDisk } from "./inventory.ts";
 import { packObjects, releaseBase } from "./objects.ts";
-import type { SavedItem, Selection } from "./selection.ts";
+import { equalsBlob, type SavedItem, type Selection } from "./selection.ts";
 
 export const KEEP_DAYS = 30;
 export const KEEP_MS: number = KEEP_DAYS * 24 * 3_600_000;
@@ -103,6 +103,10 @@ export class Archive {
     const outcomes = await Promise.allSettled(
       wanted.map(
         limited(async (item: SavedItem) => {
+          if (await equalsBlob(root, item)) {
+            item.source = "blob";
+            return;
+          }
           item.copy = digest([root, item.path, item.stamp]);
           if (have.has(item.copy)) return;
           await copyFile(onDisk(root, item.path), this.fileOf(item), constants.COPYFILE_FICLONE);

@@ -23,7 +23,7 @@ export interface Selection {
 }
 
 /** Compares bytes, because Git also calls a file unchanged that differs in line endings or by a clean filter. */
-async function equalsBlob(worktree: string, { path, bytes, indexed }: Item): Promise<boolean> {
+export async function equalsBlob(worktree: string, { path, bytes, indexed }: Item): Promise<boolean> {
   if (!indexed) return false;
   const hash = createHash(indexed.length === 40 ? "sha1" : "sha256").update(`blob ${bytes}\0`);
   const chunk = Buffer.allocUnsafe(Math.min(bytes + 1, CHUNK_BYTES));
@@ -40,8 +40,8 @@ async function equalsBlob(worktree: string, { path, bytes, indexed }: Item): Pro
 }
 
 async function sourceOf(worktree: string, item: Item): Promise<SavedItem["source"]> {
-  if (await equalsBlob(worktree, item)) return "blob";
   if (item.bytes <= SAVE_LIMITS.fileBytes || item.inSubmodule) return "copy";
+  if (await equalsBlob(worktree, item)) return "blob";
   // A large file that Git LFS keeps.
   const input = bytesOf(`./${item.path}\n`);
   const isFiltered =
@@ -49,7 +49,7 @@ async function sourceOf(worktree: string, item: Item): Promise<SavedItem["source
   return isFiltered ? "checkout" : undefined;
 }
 
-/** Decides how each file of a worktree would be saved. The smallest untracked ones go first. */
+/** Decides which files of a worktree can be saved, the smallest untracked ones first. It reads only the large ones. */
 export async function selectForSaving(worktree: string): Promise<Selection> {
   const inventory = await listWorktreeItems(worktree);
   const items: SavedItem[] = inventory.items;

@@ -1,0 +1,127 @@
+import { GitCompareArrows, GitMerge, GitPullRequest, PackageX } from "lucide-static";
+import type { MergeRequestView, WorktreeRow } from "../../../src/features/worktrees/index.ts";
+import { Badge, type Html, Icon, Status } from "../../components/basics.tsx";
+import type { Locale } from "../../i18n/locale.ts";
+import { worktreeTexts } from "../../i18n/worktrees.ts";
+import { link, projectLink, worktreeLink, worktreeName } from "../../links.ts";
+import type { Attention, RowParts } from "../../parts.ts";
+import { Clean, Discard, SetUp, Sync, type TaskProps, TrustAction } from "./actions.tsx";
+
+const SETUP_TONES = { running: "warn", failed: "bad", skipped: "neutral" } as const;
+
+function setupLink(project: string, { path }: WorktreeRow): string {
+  return link("worktree-setup", { project, worktree: path });
+}
+
+function Badges({ locale, projectId, worktree }: TaskProps): Html {
+  const t = locale.texts(worktreeTexts);
+  const { merged, mergeRequested, untrusted, setup, path } = worktree;
+  return (
+    <>
+      {merged && <Badge tone="good">{t.merged}</Badge>}
+      {mergeRequested && (
+        <a href={worktreeLink(projectId, path, "merge")}>
+          <Badge tone="accent">{t.mergeRequested}</Badge>
+        </a>
+      )}
+      {untrusted && <Badge tone="warn">{t.untrusted}</Badge>}
+      {!untrusted && setup && setup !== "done" && (
+        <a href={setupLink(projectId, worktree)}>
+          <Badge tone={SETUP_TONES[setup]}>{t.setupStates[setup]}</Badge>
+        </a>
+      )}
+    </>
+  );
+}
+
+function ConflictCell({ locale, projectId, worktree: { conflicts } }: TaskProps): Html {
+  const t = locale.texts(worktreeTexts);
+  if (!conflicts) return <span class="muted">{t.checking}</span>;
+  const details = conflicts.map((other) => `${other.with}: ${other.files.join(", ")}`).join("\n");
+  return (
+    <a class="link conflict-cell" href={projectLink(projectId, "conflicts")} title={details}>
+      <Status tone="warn">
+        <span class="truncate">{t.conflictsWith(conflicts.map((other) => other.with))}</span>
+      </Status>
+    </a>
+  );
+}
+
+function RowMenu({ base, ...task }: TaskProps & { base: string | null }): Html {
+  const { locale, projectId, worktree } = task;
+  const { path, branch, isMain, missing, untrusted, behind, setup } = worktree;
+  const isTask = base !== null && branch !== base && !missing;
+  return (
+    <>
+      {untrusted && !missing && <TrustAction {...task} />}
+      {!untrusted && !missing && (setup === "failed" || setup === "skipped") && <SetUp {...task} />}
+      {isTask && behind > 0 && <Sync {...task} base={base} />}
+      {isTask && (
+        <a class="button" href={worktreeLink(projectId, path, "merge")}>
+          <Icon svg={GitPullRequest} />
+          {locale.texts(worktreeTexts).mergeInto(base)}…
+        </a>
+      )}
+      {isTask && !isMain && !untrusted && <Clean {...task} base={base} />}
+      {!isMain && <Discard {...task} />}
+    </>
+  );
+}
+
+export function rowParts(task: TaskProps, base: string | null): RowParts {
+  return {
+    badges: <Badges {...task} />,
+    conflicts: task.worktree.conflicts?.length === 0 ? undefined : <ConflictCell {...task} />,
+    menu: <RowMenu {...task} base={base} />,
+  };
+}
+
+function goTo(href: string, label: string): Pick<Attention, "href" | "action"> {
+  const action = (
+    <a class="button" href={href}>
+      {label}
+    </a>
+  );
+  return { href, action };
+}
+
+export function worktreeAttention(
+  locale: Locale,
+  { projectId, name: project }: { projectId: string; name: string },
+  { worktrees, defaultBranch }: { worktrees: WorktreeRow[]; defaultBranch: string | null },
+  requests: MergeRequestView[],
+): Attention[] {
+  const t = locale.texts(worktreeTexts);
+  const approvals = requests.map(
+    (request): Attention => ({
+      ...{ id: `merge-${request.requestId}`, tone: "accent", icon: GitMerge, project, at: request.requestedAt },
+      title: t.asks(request.branch, request.into),
+      detail: t.askedBy(request.requestedBy),
+      ...goTo(worktreeLink(projectId, request.path, "merge"), t.review),
+    }),
+  );
+  const setups = worktrees
+    .filter(({ setup, missing }) => setup === "failed" && !missing)
+    .map(
+      (worktree): Attention => ({
+        ...{ id: `setup-${worktree.path}`, tone: "bad", icon: PackageX, project },
+        title: t.setupFailed(worktreeName(worktree)),
+        href: setupLink(projectId, worktree),
+        action: <SetUp locale={locale} projectId={projectId} worktree={worktree} />,
+      }),
+    );
+  // Both worktrees of a pair list it.
+  const conflicts = worktrees.flatMap((worktree) => {
+    const name = worktreeName(worktree);
+    const own = (worktree.conflicts ?? []).filter((other) => other.with === defaultBranch || name < other.with);
+    return (name === defaultBranch ? [] : own).map(
+      (other): Attention => ({
+        ...{ id: `conflict-${worktree.path}-${other.with}`, tone: "warn", icon: GitCompareArrows, project },
+        title: t.pair(name, other.with),
+        detail: other.files.join(", ") + (other.fileCount > other.files.length ? ", …" : ""),
+        ...goTo(projectLink(projectId, "conflicts"), t.see),
+      }),
+    );
+  });
+  return [...approvals, ...setups, ...conflicts];
+}
