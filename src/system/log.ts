@@ -1,4 +1,5 @@
-import { closeSync, fstatSync, mkdirSync, openSync, readSync, renameSync, writeSync } from "node:fs";
+import { closeSync, existsSync, fstatSync, mkdirSync, openSync, readSync, renameSync, writeSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import type { Readable } from "node:stream";
 import { report } from "./diagnostics.ts";
@@ -148,6 +149,12 @@ export class Log {
       this.onOutput();
     }, TICK_MS);
   }
+}
+
+/** All of a log that is still on disk, as plain text. */
+export async function wholeLog(file: string): Promise<string> {
+  const parts = await Promise.all([`${file}.1`, file].filter(existsSync).map((path) => readFile(path, "utf8")));
+  return plainText(parts.join(""));
 }
 
 type Span = [first: number, end: number];

@@ -1,3 +1,98 @@
+import { basename } from "node:path";
+import { Bot } from "lucide-static";
+import script from "../../../views/client/agents.js" with { type: "text" };
+import { type Html, PageHeader } from "../../../views/components/basics.tsx";
+import { agentTexts } from "../../../views/i18n/agents.ts";
+import { AgentDetail, StartAgent } from "../../../views/pages/agents/detail.tsx";
+import { AgentGroup, AgentsPage } from "../../../views/pages/agents/list.tsx";
+import { agentAttention, agentRowParts, needingUser, placeOf } from "../../../views/pages/agents/parts.tsx";
+import styles from "../../../views/styles/agents.css" with { type: "text" };
+import { type AgentView, getAgentLogs, listAgentTypes, monitorAgents } from "../../features/agents/index.ts";
 import type { DashboardModule } from "../module.ts";
+import type { Visit } from "../visit.ts";
+import { agentRoutes } from "./agents-routes.tsx";
 
-export const agentsModule: DashboardModule = {};
+const SHOWN_LINES = 1_000;
+const DETAIL_TOPICS = ["tick", "agents", "agent-output"];
+
+async function detailOf(visit: Visit, agent: AgentView): Promise<Html> {
+  const hasTranscript = agent.ours && agent.mode !== "placeholder";
+  const transcript = hasTranscript
+    ? await visit.call(getAgentLogs, { agent: agent.id, lines: SHOWN_LINES })
+    : undefined;
+  return <AgentDetail locale={visit.locale} agent={agent} transcript={transcript} />;
+}
+
+export const agentsModule: DashboardModule = {
+  styles: [styles],
+  scripts: [script],
+  routes: agentRoutes,
+  pages: [
+    {
+      view: "agents",
+      nav: { icon: Bot, label: (locale) => locale.texts(agentTexts).agents },
+      topics: ["tick", "agents"],
+      async render(visit) {
+        const { locale } = visit;
+        const { agents } = await visit.call(monitorAgents, {});
+        const chosen = agents.find(({ id }) => id === visit.query("agent"));
+        if (!chosen)
+          return { title: locale.texts(agentTexts).agents, body: <AgentsPage locale={locale} agents={agents} /> };
+        const body = (
+          <>
+            <PageHeader title={placeOf(chosen)} meta={chosen.worktree} />
+            {await detailOf(visit, chosen)}
+          </>
+        );
+        return { title: placeOf(chosen), body, topics: DETAIL_TOPICS };
+      },
+    },
+  ],
+  worktreeTabs: [
+    {
+      tab: "agent",
+      label: (locale) => locale.texts(agentTexts).agent,
+      count: ({ agents = [] }) => agents.filter(({ state }) => state === "waiting").length,
+      topics: DETAIL_TOPICS,
+      async render(visit, { projectId }, { path }) {
+        const { locale } = visit;
+        const { agents } = await visit.call(monitorAgents, { worktree_paths: [path] });
+        const newest = agents.toSorted(
+          (a, b) => Number(b.live) - Number(a.live) || b.startedAt.localeCompare(a.startedAt),
+        );
+        const shown = agents.find(({ id }) => id === visit.query("agent")) ?? newest[0];
+        const isFree = !agents.some(({ live }) => live);
+        const types = isFree && (await visit.call(listAgentTypes, {})).types;
+        return (
+          <div class="stack">
+            {shown && (await detailOf(visit, shown))}
+            {types && <StartAgent locale={locale} projectId={projectId} worktreePath={path} types={types} />}
+            <AgentGroup
+              locale={locale}
+              id="agents-earlier"
+              title={locale.texts(agentTexts).earlier}
+              agents={newest.filter((agent) => agent !== shown)}
+            />
+          </div>
+        );
+      },
+    },
+  ],
+  board: {
+    topics: ["agents"],
+    read:
+      ({ locale }, { project }) =>
+      (worktree) =>
+        agentRowParts(locale, project.projectId, worktree),
+  },
+  attention: {
+    topics: ["agents"],
+    async list(visit, listings) {
+      const nameOf = ({ worktree }: AgentView): string =>
+        listings.find(({ worktrees }) => worktrees.some(({ path }) => path === worktree))?.project.name ??
+        basename(worktree);
+      const { agents } = await visit.call(monitorAgents, {});
+      return needingUser(agents).map((agent) => agentAttention(visit.locale, agent, nameOf(agent)));
+    },
+  },
+};

@@ -5,7 +5,6 @@ import { type Call, defineOperation } from "../../core/operation.ts";
 import { isDirectory } from "../../system/files.ts";
 import { randomId } from "../../system/secrets.ts";
 import { assertMayControl, assertRoom, assertUnoccupied, choose } from "./admission.ts";
-import { isEditor } from "./builtin-types.ts";
 import { identityOf, labelOf } from "./credentials.ts";
 import { agentFields, environmentField, promptField } from "./inputs.ts";
 import { Launcher } from "./launcher.ts";
@@ -14,7 +13,7 @@ import { Agents, isLive } from "./registry.ts";
 import type { Agent } from "./tables.ts";
 import { Tmux } from "./tmux.ts";
 import { openTranscript } from "./transcript.ts";
-import { agentView } from "./view.ts";
+import { agentView, takesFollowUp } from "./view.ts";
 
 async function controlled({ app, caller, about }: Call, input: { agent?: string; projectId?: string }): Promise<Agent> {
   const agent = await findAgent(app, input, caller);
@@ -133,7 +132,7 @@ export const resumeAgent = defineOperation({
   async handler(input, call) {
     const { app, caller } = call;
     const agent = await controlled(call, input);
-    if (agent.mode === "placeholder" || isEditor(agent.type)) {
+    if (!takesFollowUp(agent)) {
       const hint = "Start an agent with `wts wt agent NAME --spec PROMPT`.";
       throw conflict("not_resumable", `A person works in ${labelOf(agent)}, so there is nothing to resume.`, hint);
     }

@@ -5,6 +5,7 @@ import type { Worktree } from "../../system/repository.ts";
 import { clip, plainLine } from "../../system/text.ts";
 import { type Measured, serverFacts, Usage } from "../servers/index.ts";
 import { agentTree } from "./agent-tree.ts";
+import { isEditor } from "./builtin-types.ts";
 import { AGENT_MODES, AGENT_STATES, type Report, readFrom } from "./folder.ts";
 import { Agents, isLive } from "./registry.ts";
 import type { Stranger } from "./strangers.ts";
@@ -19,6 +20,7 @@ export const agentView = z.object({
   state: z.enum(AGENT_STATES),
   /** Its process is running. */
   live: z.boolean(),
+  takesFollowUp: z.boolean(),
   task: z.string().optional(),
   worktree: z.string(),
   branch: z.string().nullable(),
@@ -52,6 +54,11 @@ export interface Sighting {
 
 export function isOurs(agent: Agent | Stranger): agent is Agent {
   return "mark" in agent;
+}
+
+/** Not where a person does the work. */
+export function takesFollowUp({ mode, type }: Agent): boolean {
+  return mode !== "placeholder" && !isEditor(type);
 }
 
 const MAX_SUBJECTS = 1_000;
@@ -104,6 +111,7 @@ export class AgentViews {
       mode: own?.mode,
       state: report?.state ?? "unknown",
       live: !own || isLive(own),
+      takesFollowUp: own !== undefined && takesFollowUp(own),
       task: task && clip(plainLine(clip(task, 1_000)), 200),
       worktree: worktree.path,
       branch: worktree.branch,

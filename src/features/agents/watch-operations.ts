@@ -6,7 +6,7 @@ import { MCP_PAGE_BYTES, pageInput, pageOutput, paginate } from "../../core/pagi
 import { MAX_WAIT_MS } from "../../core/protocol.ts";
 import type { LogPage } from "../../system/log.ts";
 import { findWorktree, type Scope } from "../projects/index.ts";
-import { AGENT_STATES } from "./folder.ts";
+import { AGENT_STATES, transcriptFile } from "./folder.ts";
 import { agentFields } from "./inputs.ts";
 import { findAgent, knownScopes, oursIn, strangersIn, viewOf } from "./lookup.ts";
 import { outcome, outcomeReader } from "./outcome.ts";
@@ -89,6 +89,7 @@ export const getAgentLogs = defineOperation({
     id: z.string(),
     worktree: z.string(),
     live: z.boolean(),
+    file: z.string(),
     lines: z.array(z.string()),
     cursor: z.int(),
     skipped: z.boolean(),
@@ -113,7 +114,8 @@ export const getAgentLogs = defineOperation({
     const waitMs = Math.min(waitSeconds * 1000, MAX_WAIT_MS);
     const page = await app.events.waitFor(read, ({ lines, live }) => lines.length > 0 || !live, waitMs, signal);
     const showsScreen = page.live && agent.mode === "tmux" && after === undefined;
-    return { ...agent, ...page, screen: showsScreen ? await new Tmux(folder, agent.searchPath).screen() : undefined };
+    const screen = showsScreen ? await new Tmux(folder, agent.searchPath).screen() : undefined;
+    return { ...agent, ...page, file: transcriptFile(folder), screen };
   },
 });
 

@@ -1,0 +1,40 @@
+import { Hono } from "hono";
+import { agentLink, headlineOf, needingUser } from "../../../views/pages/agents/parts.tsx";
+import { MAX_WAIT_MS } from "../../core/protocol.ts";
+import { getAgentLogs, monitorAgents } from "../../features/agents/index.ts";
+import { wholeLog } from "../../system/log.ts";
+import { digest } from "../../system/secrets.ts";
+import type { Visit, VisitEnvironment } from "../visit.ts";
+
+interface Needs {
+  version: string;
+  needs: { key: string; title: string; body: string; href: string }[];
+}
+
+async function needsOf(visit: Visit): Promise<Needs> {
+  const needs = needingUser((await visit.call(monitorAgents, {})).agents).map((agent) => ({
+    key: digest([agent.id, agent.startedAt, agent.state]),
+    title: headlineOf(visit.locale, agent),
+    body: agent.activity ?? "",
+    href: agentLink(agent),
+  }));
+  return { version: digest(needs.map(({ key }) => key)), needs };
+}
+
+export const agentRoutes: Hono<VisitEnvironment> = new Hono<VisitEnvironment>()
+  .get("/agent-transcript", async (c) => {
+    const { file } = await c.var.visit.call(getAgentLogs, { agent: c.req.query("agent"), lines: 1 });
+    return c.text(await wholeLog(file));
+  })
+  // Answers once the list differs from `version`, or after a while.
+  .get("/agents-needing-user", async (c) => {
+    const { visit } = c.var;
+    const { events } = visit.app;
+    let known: Promise<Needs> | undefined;
+    const unsubscribe = events.subscribe(({ topic }) => {
+      if (topic === "agents") known = undefined;
+    });
+    const read = (): Promise<Needs> => (known ??= needsOf(visit));
+    const isNews = ({ version }: Needs): boolean => version !== c.req.query("version");
+    return c.json(await events.waitFor(read, isNews, MAX_WAIT_MS, c.req.raw.signal).finally(unsubscribe));
+  });

@@ -1,0 +1,146 @@
+import { Bot, CircleAlert, MessageCircleQuestion, Square, X } from "lucide-static";
+import type { AgentState, AgentView, forgetAgent, stopAgent } from "../../../src/features/agents/index.ts";
+import type { WorktreeRow } from "../../../src/features/worktrees/index.ts";
+import { Action } from "../../components/actions.tsx";
+import { type Html, Icon, type Localized, Status, type Tone } from "../../components/basics.tsx";
+import { agentTexts } from "../../i18n/agents.ts";
+import type { Locale } from "../../i18n/locale.ts";
+import { link, worktreeLink, worktreeName } from "../../links.ts";
+import type { Attention, RowParts } from "../../parts.ts";
+
+export interface OfAgent extends Localized {
+  agent: AgentView;
+}
+
+const TONES: Partial<Record<AgentState, Tone>> = {
+  waiting: "warn",
+  running: "accent",
+  failed: "bad",
+  finished: "good",
+};
+
+export function placeOf({ branch, worktree }: AgentView): string {
+  return worktreeName({ branch, path: worktree });
+}
+
+/** An agent in a repository with no project has no worktree page to appear on. */
+export function agentLink({ id, projectId, worktree }: AgentView): string {
+  return projectId ? worktreeLink(projectId, worktree, "agent", { agent: id }) : link("agents", { agent: id });
+}
+
+export function AgentStatus({ locale, state }: Localized & { state: AgentState }): Html {
+  return (
+    <Status tone={TONES[state] ?? "neutral"} busy={state === "running"}>
+      {locale.texts(agentTexts).state[state]}
+    </Status>
+  );
+}
+
+export function uptimeOf({ language }: Locale, { uptimeSeconds }: AgentView): string {
+  const units = [
+    ["day", 86_400],
+    ["hour", 3_600],
+    ["minute", 60],
+  ] as const;
+  const [unit, size] = units.find(([, size]) => uptimeSeconds >= size) ?? ["second", 1];
+  return new Intl.NumberFormat(language, { style: "unit", unit }).format(Math.floor(uptimeSeconds / size));
+}
+
+export function resourcesOf(locale: Locale, { memoryBytes, cpuPercent = 0 }: AgentView): string {
+  return memoryBytes ? `${locale.bytes(memoryBytes)} · ${Math.round(cpuPercent)}%` : "";
+}
+
+export function spendingOf({ language }: Locale, { inputTokens = 0, outputTokens = 0, costUsd }: AgentView): string {
+  const tokens = inputTokens + outputTokens;
+  const parts = [
+    tokens && new Intl.NumberFormat(language, { notation: "compact" }).format(tokens),
+    costUsd && new Intl.NumberFormat(language, { style: "currency", currency: "USD" }).format(costUsd),
+  ];
+  return parts.filter(Boolean).join(" · ");
+}
+
+/** Stop while it runs, and Dismiss after. One that the user started has neither. */
+export function EndAction({ locale, agent }: OfAgent): Html {
+  const t = locale.texts(agentTexts);
+  if (!agent.ours) return <small class="muted">{t.yours}</small>;
+  if (agent.live) {
+    return (
+      <Action<typeof stopAgent>
+        operation="stop_agent"
+        input={{ agent: agent.id }}
+        icon={Square}
+        confirm={t.confirmStop(placeOf(agent))}
+        done={t.stopped}
+      >
+        {t.stop}
+      </Action>
+    );
+  }
+  return (
+    <Action<typeof forgetAgent>
+      operation="forget_agent"
+      input={{ agent: agent.id }}
+      icon={X}
+      look="quiet"
+      confirm={t.confirmDismiss}
+      done={t.dismissed}
+    >
+      {t.dismiss}
+    </Action>
+  );
+}
+
+export function agentRowParts(locale: Locale, projectId: string, worktree: WorktreeRow): RowParts {
+  const t = locale.texts(agentTexts);
+  const { agents = [], path } = worktree;
+  const href = worktreeLink(projectId, path, "agent");
+  const shown = agents.find(({ state }) => state === "waiting") ?? agents[0];
+  return {
+    agent: shown && (
+      <a href={href} title={agents.map(({ type }) => type).join(", ")}>
+        <AgentStatus locale={locale} state={shown.state as AgentState} />
+      </a>
+    ),
+    menu: (
+      <a class="button" href={href}>
+        <Icon svg={Bot} />
+        {shown ? t.agent : t.startAgent}
+      </a>
+    ),
+  };
+}
+
+/** Those that wait for input, and each worktree's latest if it failed. */
+export function needingUser(agents: AgentView[]): AgentView[] {
+  const isLatest = (agent: AgentView): boolean =>
+    !agents.some(({ worktree, startedAt }) => worktree === agent.worktree && startedAt > agent.startedAt);
+  return agents.filter((agent) => {
+    const isCurrent = agent.live || isLatest(agent);
+    return isCurrent && (agent.state === "waiting" || agent.state === "failed");
+  });
+}
+
+export function headlineOf(locale: Locale, agent: AgentView): string {
+  const t = locale.texts(agentTexts);
+  return (agent.state === "waiting" ? t.waits : t.hasFailed)(placeOf(agent));
+}
+
+export function agentAttention(locale: Locale, agent: AgentView, project: string): Attention {
+  const t = locale.texts(agentTexts);
+  const waits = agent.state === "waiting";
+  return {
+    id: `agent-${agent.id}`,
+    tone: waits ? "warn" : "bad",
+    icon: waits ? MessageCircleQuestion : CircleAlert,
+    title: headlineOf(locale, agent),
+    detail: agent.activity,
+    project,
+    at: agent.lastActivityAt,
+    href: agentLink(agent),
+    action: (
+      <a class="button" href={agentLink(agent)}>
+        {waits && agent.mode === "headless" ? t.answer : t.open}
+      </a>
+    ),
+  };
+}
