@@ -3,9 +3,11 @@ import { cpus } from "node:os";
 import { commands, listing } from "./commands.ts";
 import { footprint } from "./footprint.ts";
 import { gateway } from "./gateway.ts";
+import { queue } from "./queue.ts";
+import { search } from "./search.ts";
 import { switching } from "./switching.ts";
 
-const PARTS = { switching, gateway, commands, listing, footprint };
+const PARTS = { switching, gateway, commands, listing, queue, footprint, search };
 
 const figure = (value) => value.toLocaleString("en", { maximumSignificantDigits: 3 });
 const ratioText = (ratio) => (ratio > 0 && ratio < 0.3 ? `1/${figure(1 / ratio)}` : `${figure(ratio)}×`);

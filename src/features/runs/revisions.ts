@@ -1,6 +1,6 @@
 import type { App } from "../../core/app.ts";
 import { conflict, invalid, notFound } from "../../core/errors.ts";
-import type { Progress } from "../../core/operation.ts";
+import type { Call } from "../../core/operation.ts";
 import { git, runGit, tryGit } from "../../system/git.ts";
 import { findDefaultBranch, type Worktree, worktreeLabel } from "../../system/repository.ts";
 import { randomId } from "../../system/secrets.ts";
@@ -28,7 +28,7 @@ async function fetchByName(cwd: string, remote: string, name: string): Promise<s
 }
 
 /** The commit that a revision means in a worktree. One that is not here is fetched from the repository's remotes. */
-export async function findCommit(worktree: string, revision: string, progress: Progress): Promise<string> {
+export async function findCommit(worktree: string, revision: string, { caller, progress }: Call): Promise<string> {
   const local = await commitOf(worktree, revision);
   if (local) return local;
   const remotes = (await git(worktree, ["remote"])).split("\n").filter(Boolean);
@@ -38,8 +38,11 @@ export async function findCommit(worktree: string, revision: string, progress: P
     const name = named.length > 0 ? revision.slice(remote.length + 1) : revision;
     if (!FETCHABLE.test(name)) continue;
     progress(`Fetching ${name} from ${remote}`);
-    const byName = await fetchByName(worktree, remote, name);
-    if (byName) return byName;
+    // Anyone can put code under refs/pull, so an agent gets only what is on the remote's branches and tags.
+    for (const source of caller.role === "person" ? [name] : [`refs/heads/${name}`, `refs/tags/${name}`]) {
+      const commit = await fetchByName(worktree, remote, source);
+      if (commit) return commit;
+    }
     // A remote cannot be asked for a short id, and some refuse a whole one.
     const { stderr } = await runGit(worktree, [...FETCH, "--", remote], FETCH_TIMEOUT);
     const fetched = await commitOf(worktree, revision);

@@ -64,14 +64,15 @@ async function isolate(
   request: RunRequest,
   scope: Scope,
   worktree: Worktree,
-  { app, progress }: Call,
+  call: Call,
 ): Promise<Isolation | undefined> {
+  const { app } = call;
   const others = (request.with ?? []).map((name) => assertPresent(worktreeIn(scope, name)));
   if (request.commit && others.length > 0) {
     throw invalid("invalid_input", "A run tests either one commit or combined worktrees.", "Leave out one of the two.");
   }
   if (request.commit) {
-    const commit = await findCommit(worktree.path, request.commit, progress);
+    const commit = await findCommit(worktree.path, request.commit, call);
     await assertMayRunCommit(app, scope, commit);
     return { kind: "commit", commit, label: request.commit };
   }

@@ -72,6 +72,7 @@ test("over MCP an agent waits for its run, and a failure leads with the failing 
 
 test("an agent cancels only its own runs, and a person any", async () => {
   const main = repository({ held: HELD });
+  await box.json(main, "project", "add", ".");
   const [owner, neighbour, http] = await Promise.all([
     mcpOverStdio(box, main),
     mcpOverStdio(box, main),

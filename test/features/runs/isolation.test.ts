@@ -128,6 +128,8 @@ test("a stranger's pull request does not run, in its worktree, merged in or by i
   box.git(origin, "checkout", "-q", "--detach");
   box.commit(origin, { "code.txt": "theirs" });
   box.git(origin, "update-ref", "refs/pull/7/head", "HEAD");
+  const byAgent = ["test", "run", "test", "--commit", "pull/7/head"];
+  expect((await box.failure(main, ...byAgent, { env: { CLAUDECODE: "1" } })).code).toBe("commit_not_found");
   const { path, branch } = await box.json(main, "wt", "start", "pr:7");
 
   const { code } = await box.failure(path, "test", "run", "test");

@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { App } from "../../../src/core/app.ts";
 import { PERSON } from "../../../src/core/caller.ts";
 import { coreFeature } from "../../../src/core/core-feature.ts";
