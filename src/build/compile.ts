@@ -1,5 +1,5 @@
 import { mkdirSync, renameSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import type { BunPlugin } from "bun";
 
 export const ROOT: string = join(import.meta.dirname, "../..");
@@ -37,23 +37,26 @@ function embedLibsql(addon: string): BunPlugin {
   };
 }
 
-export async function compile({ outfile, libsql = hostLibsql(), cross }: CompileOptions): Promise<void> {
+/** Returns the source files that went into the binary. */
+export async function compile({ outfile, libsql = hostLibsql(), cross }: CompileOptions): Promise<string[]> {
   // Written beside its place and then moved, so that a running controller keeps its file.
   const draft = join(dirname(outfile), `.draft-${process.pid}`);
   mkdirSync(dirname(outfile), { recursive: true });
-  await Bun.build({
+  const { metafile } = await Bun.build({
     entrypoints: [join(ROOT, "src/main.ts")],
     // Lazy chunks as bytecode are what make a command start in milliseconds.
     splitting: true,
     bytecode: true,
     format: "esm",
     minify: true,
+    metafile: true,
     define: { IS_COMPILED: "true" },
     plugins: [embedLibsql(libsql)],
     // We run inside other people's repositories: their `.env` and `bunfig.toml` must not load.
     compile: { ...cross, ...TRIMMED, outfile: draft, autoloadDotenv: false, autoloadBunfig: false },
   });
   renameSync(draft, outfile);
+  return Object.keys(metafile?.inputs ?? {}).map((input) => resolve(input));
 }
 
 if (import.meta.main) await compile({ outfile: join(ROOT, "dist/worktree-switcher") });
