@@ -4,6 +4,7 @@ import { createServer } from "node:http";
 import { basename, extname } from "node:path";
 import { styleText } from "node:util";
 import { invalid } from "../../core/errors.ts";
+import { playAgent } from "./agent.ts";
 
 const TYPES: Record<string, string> = { ".html": "text/html", ".css": "text/css" };
 
@@ -57,5 +58,5 @@ export const PARTS = {
   server,
   links: (): void => checkPages(/href="([\w.-]+)"/g, "exists", existsSync),
   prices: (): void => checkPages(/class="price">([^<]*)/g, "is in whole euros", (price) => /^€[1-9]\d*$/.test(price)),
-  agent: (): void => {},
+  agent: playAgent,
 };

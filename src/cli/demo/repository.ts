@@ -1,7 +1,6 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { git } from "../../system/git.ts";
-import { selfCommand } from "../../system/runtime.ts";
 import { type Edits, firstCommit, LATER_ON_MAIN, TASKS, type Task } from "./shop.ts";
 
 const GIT_CONFIG = "[user]\nname = Demo\nemail = demo@example.com\n[init]\ndefaultBranch = main\n";
@@ -36,7 +35,7 @@ export async function buildRepository(home: string): Promise<string> {
   const main = join(home, "shop");
   writeFileSync(join(home, ".gitconfig"), GIT_CONFIG);
   await git(home, ["init", main]);
-  await commitEach(main, [["Open the shop", firstCommit(selfCommand())]]);
+  await commitEach(main, [["Open the shop", firstCommit()]]);
   for (const { branch, commits } of TASKS) {
     await git(main, ["worktree", "add", "-b", branch, folderOf(main, branch)]);
     await commitEach(folderOf(main, branch), commits);

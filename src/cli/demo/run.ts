@@ -3,11 +3,15 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { startDetached } from "../../client/background.ts";
 import { Connection } from "../../client/connection.ts";
+import type { monitorAgents, stopAgent } from "../../features/agents/index.ts";
 import { pairingLink, stopController } from "../../system/controller-record.ts";
+import { report } from "../../system/diagnostics.ts";
 import { isAgentVariable } from "../../system/environment.ts";
+import { writeAtomically } from "../../system/files.ts";
 import { resolvePaths } from "../../system/paths.ts";
 import { openInBrowser } from "../browser.ts";
 import { paint, show, showProgress } from "../output.ts";
+import { agentSettings } from "./agent.ts";
 import { buildRepository } from "./repository.ts";
 import { playStory } from "./story.ts";
 
@@ -21,6 +25,15 @@ function moveInto(home: string): void {
     WORKTREE_SWITCHER_PORT: "0",
     WORKTREE_SWITCHER_MCP_PORT: "0",
   });
+}
+
+/** Agents outlive their controller, so they go first. */
+async function stopAgents(): Promise<void> {
+  const connection = await Connection.find();
+  if (!connection) return;
+  const { agents } = await connection.call<typeof monitorAgents>("monitor_agents", { only_our_agents: true });
+  const live = agents.filter((agent) => agent.live);
+  await Promise.all(live.map(({ id }) => connection.call<typeof stopAgent>("stop_agent", { agent: id })));
 }
 
 /** Builds the demo, shows it until a signal comes, and removes all of it. */
@@ -39,6 +52,7 @@ export async function runDemo(opensBrowser: boolean): Promise<void> {
     showProgress("Building a repository with a few worktrees…");
     const repository = await buildRepository(home);
     process.chdir(repository);
+    writeAtomically(resolvePaths().configFile, agentSettings());
     // Never by way of the user's service, which would start their own controller.
     await startDetached(resolvePaths(), []);
     const connection = await Connection.open();
@@ -60,6 +74,7 @@ export async function runDemo(opensBrowser: boolean): Promise<void> {
   } finally {
     showProgress("Clearing up…");
     process.chdir("/");
+    await stopAgents().catch((error: unknown) => report("could not stop the demo's agents", error));
     await stopController(resolvePaths());
     rmSync(home, { recursive: true, force: true, maxRetries: 3 });
     clearInterval(stayAlive);

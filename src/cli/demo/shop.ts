@@ -1,6 +1,7 @@
 // The demo's repository: a small static shop and its handbook.
+import { selfCommand } from "../../system/runtime.ts";
 
-export type Files = Record<string, string>;
+type Files = Record<string, string>;
 
 function page(title: string, body: string): string {
   return `<!doctype html>
@@ -15,7 +16,7 @@ ${body}
 `;
 }
 
-export function shopPage(title: string, body: string): string {
+function shopPage(title: string, body: string): string {
   const header = `<header>
   <strong>Fern &amp; Pot</strong>
   <a href="index.html">Plants</a>
@@ -51,8 +52,12 @@ const PLANTS = `  <h1>Plants that forgive you</h1>
     <li><b>Snake plant</b> <span class="price">€22</span></li>
   </ul>`;
 
-export function firstCommit(self: string[]): Files {
-  const play = (part: string): string => JSON.stringify([...self, "demo", "--play", part]);
+/** The command for one of the demo's programs, as a TOML list. */
+export function playCommand(part: string): string {
+  return JSON.stringify([...selfCommand(), "demo", "--play", part]);
+}
+
+export function firstCommit(): Files {
   return {
     "web/index.html": shopPage("Fern &amp; Pot", PLANTS),
     "web/cart.html": shopPage("Cart", "  <h1>Your cart</h1>\n  <p>Nothing here yet.</p>"),
@@ -63,19 +68,19 @@ export function firstCommit(self: string[]): Files {
     "docs/redirects.json": "{}\n",
     ".worktree-switcher.toml": `[projects.web]
 dir = "web"
-command = ${play("server")}
+command = ${playCommand("server")}
 
 [projects.docs]
 dir = "docs"
-command = ${play("server")}
+command = ${playCommand("server")}
 
 [presets.test]
 dir = "web"
-command = ${play("links")}
+command = ${playCommand("links")}
 
 [presets.lint]
 dir = "web"
-command = ${play("prices")}
+command = ${playCommand("prices")}
 `,
   };
 }

@@ -1,11 +1,14 @@
-import type { Connection } from "../../client/connection.ts";
+import { Connection } from "../../client/connection.ts";
 import { AppError } from "../../core/errors.ts";
 import type { InputOf, Operation, OutputOf } from "../../core/operation.ts";
+import type { startAgent } from "../../features/agents/index.ts";
 import type { saveBranchContext } from "../../features/context/index.ts";
 import type { runTest } from "../../features/runs/index.ts";
 import type { previewWorktree, upProject } from "../../features/servers/index.ts";
+import type { mergeWorktree } from "../../features/worktrees/index.ts";
 import { fetchDirectly } from "../../system/runtime.ts";
 import { showProgress } from "../output.ts";
+import { AGENT_TASK } from "./agent.ts";
 import { applyEdits, folderOf } from "./repository.ts";
 import { TASKS } from "./shop.ts";
 
@@ -42,4 +45,10 @@ export async function playStory(connection: Connection, main: string, signal: Ab
     applyEdits(folderOf(main, branch), uncommitted);
     await call<typeof saveBranchContext>("save_branch_context", { worktreePath: branch, summary: note });
   }
+
+  showProgress("Starting a scripted agent…");
+  await call<typeof startAgent>("start_agent", { projectId: "web", worktreePath: "care-guide", prompt: AGENT_TASK });
+  // With an agent's rights, a merge is a request for the person to approve.
+  const asAgent = await Connection.open({ clientId: "demo-script", clientName: "script" });
+  await asAgent.call<typeof mergeWorktree>("merge_worktree", { worktreePath: "dark-mode" });
 }
