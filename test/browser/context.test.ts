@@ -11,6 +11,7 @@ test("a branch's note is written, shown safely and promoted, and MCP clients are
   await page.getByRole("link", { name: "Write one" }).click();
   const text = '\n# Goal\n\n- Add **login** <img src=x onerror="alert(1)"></textarea>';
   await page.getByLabel("Summary").fill(text);
+  await page.getByLabel("Summary").blur();
   await box.api("save_branch_context", { worktreePath: feature, summary: "An agent's, saved meanwhile" });
   await page.waitForResponse(async (response) => (await response.text()).includes("saved meanwhile"));
   expect(await accessibilityViolations(page)).toEqual([]);
