@@ -58,7 +58,8 @@ export function messageFor(
   const task = agent.task || (agent.report.task ?? "");
   const recap = [
     "# Earlier task",
-    clip(task, 3_000),
+    // One that never answered may never have read it.
+    message ? clip(task, 3_000) : task,
     ...(message ? ["# Your last message", clip(message, 3_000)] : []),
   ];
   return `${[briefing, ...recap, "# Follow-up", followUp].join("\n\n")}\n`;

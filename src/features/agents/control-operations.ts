@@ -4,6 +4,7 @@ import { idempotencyKey } from "../../core/fields.ts";
 import { type Call, defineOperation } from "../../core/operation.ts";
 import { isDirectory } from "../../system/files.ts";
 import { randomId } from "../../system/secrets.ts";
+import { retrySetup } from "../worktrees/index.ts";
 import { assertMayControl, assertRoom, assertUnoccupied, choose } from "./admission.ts";
 import { identityOf, labelOf } from "./credentials.ts";
 import { agentFields, environmentField, promptField } from "./inputs.ts";
@@ -12,7 +13,7 @@ import { findAgent, viewOf } from "./lookup.ts";
 import { Agents, isLive } from "./registry.ts";
 import type { Agent } from "./tables.ts";
 import { Tmux } from "./tmux.ts";
-import { openTranscript } from "./transcript.ts";
+import { addToTranscript, openTranscript } from "./transcript.ts";
 import { agentView, takesFollowUp } from "./view.ts";
 
 async function controlled({ app, caller, about }: Call, input: { agent?: string; projectId?: string }): Promise<Agent> {
@@ -113,7 +114,10 @@ async function runAgain(
       report: { ...last.report, at: now, state: "running", activity: "Starting", message: undefined },
     };
   });
-  await launcher.launch(agent, { ...plan, followUp, lastMessage: earlier.report.message, environment });
+  const progress = (message: string): void => addToTranscript(agents.folderOf(agent), `· ${message}`);
+  await launcher.launch(agent, { ...plan, followUp, lastMessage: earlier.report.message, environment }, () =>
+    retrySetup({ app, caller, progress }, agent.repository, { path: agent.worktree, branch: agent.branch }),
+  );
 }
 
 export const resumeAgent = defineOperation({
@@ -129,6 +133,7 @@ export const resumeAgent = defineOperation({
   permission: "agent",
   effect: "write",
   toolset: "admin",
+  job: true,
   async handler(input, call) {
     const { app, caller } = call;
     const agent = await controlled(call, input);

@@ -28,5 +28,5 @@ export {
 export { type ChangedFile, type DiffSummary, diffSummary, type ReviewedCommit } from "./review.ts";
 export { checkConflicts, reviewWorktree } from "./review-operations.ts";
 export { afterStart, type StartedWorktree } from "./slots.ts";
-export { finishSetup, openWorktree, type StartRequest, type StartResult } from "./start.ts";
+export { finishSetup, openWorktree, retrySetup, type StartRequest, type StartResult } from "./start.ts";
 export { createWorktree, getSetupLog, setUpWorktree, trustWorktree } from "./start-operations.ts";

@@ -138,6 +138,17 @@ export async function openWorktree(call: ScriptCall, request: StartRequest): Pro
   return { ...opened, repository, untrusted, ...report };
 }
 
+/** Runs a worktree's set-up again, if the last one failed. */
+export async function retrySetup(
+  call: ScriptCall,
+  repository: string,
+  worktree: Omit<Opened, "created">,
+): Promise<void> {
+  if (call.app.use(Setups).stateOf(worktree.path) !== "failed") return;
+  const scope = { repository, worktrees: await listWorktrees(repository) };
+  await setUp(call, scope, worktree, { when: "unfinished", runsCommands: true });
+}
+
 /** Runs the set-up of what `openWorktree` gave, unless that is done or untrusted. A failure keeps the worktree. */
 export async function finishSetup(call: ScriptCall, opened: StartResult): Promise<StartResult> {
   if (opened.untrusted) return opened;

@@ -61,7 +61,8 @@ test("a failed set-up is the agent's failure, and a follow-up tries it again", a
   const failed = await spawn("broken", [], { agent_options: { detach: false } });
   const { agentId } = failed;
   expect(await ended(agentId)).toMatchObject({ state: "failed", reason: expect.stringContaining("code 4") });
-  await app.mcp.call("resume_agent", { agent: agentId, prompt: "Try again" });
+  const again = { agent: agentId, prompt: "Try again" };
+  expect(await app.mcp.refusal("resume_agent", again)).toMatchObject({ code: "setup_failed" });
   expect(await ended(agentId)).toMatchObject({ state: "failed", reason: expect.stringContaining("code 4") });
 });
 
