@@ -21,7 +21,7 @@ test("an agent that needs the user comes first, is answered, and is stopped", as
   await using box = new Sandbox();
   installAgents(box, "claude");
   const app = await box.project();
-  box.worktree(app.main, "busy");
+  box.worktree(app.main, "busy", { "busy.txt": "" });
   await startDetached(
     box,
     app.main,

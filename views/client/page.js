@@ -32,6 +32,18 @@ async function showNewView(text) {
   (sameLink ?? document.getElementById("main"))?.focus({ preventScroll: true });
 }
 
+/** @type {(node: Node) => node is HTMLInputElement | HTMLTextAreaElement} */
+const isField = (node) => node instanceof HTMLInputElement || node instanceof HTMLTextAreaElement;
+
+// htmx overwrites a field that has no focus when its default changes. With the new default in place, it sees no change.
+htmx.registerExtension("keep-typed-text", {
+  /** @type {(element: Element, nodes: { oldNode: Node, newNode: Node }) => void} */
+  htmx_before_morph_node(_, { oldNode, newNode }) {
+    if (isField(oldNode) && isField(newNode) && oldNode.type !== "checkbox" && oldNode.value !== oldNode.defaultValue)
+      oldNode.defaultValue = newNode.defaultValue;
+  },
+});
+
 /** The same view is morphed, which keeps focus, typed text and open menus. */
 export async function load() {
   const id = ++newestLoad;

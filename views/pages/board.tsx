@@ -10,6 +10,7 @@ import { serverTexts } from "../i18n/servers.ts";
 import { projectLink, worktreeLink, worktreeName } from "../links.ts";
 import type { RowParts } from "../parts.ts";
 import { type RowProps, serverOf, WorktreeActions } from "./worktree-actions.tsx";
+import { NewWorktree } from "./worktrees/start.tsx";
 
 export { worktreeName };
 
@@ -150,6 +151,7 @@ export function Board({ worktrees, sort, partsOf, ...shared }: BoardProps): Html
           ))}
         </Menu>
         <span class="muted total">{t.total(worktrees.length)}</span>
+        <NewWorktree locale={locale} projectId={project.projectId} />
       </div>
       <div id="board-frame" class="board-frame">
         <table id="board" class="card board">

@@ -1,0 +1,81 @@
+import { expect, test } from "bun:test";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { projectLink } from "../../views/links.ts";
+import { accessibilityViolations, openDashboard } from "../support/browser.ts";
+import { mcpOverStdio } from "../support/mcp.ts";
+import { follow, MARKUP, press, rowOf } from "../support/pages.ts";
+import { Sandbox } from "../support/sandbox.ts";
+
+async function choose(page, worktree, item) {
+  await rowOf(page, worktree).locator("summary").click();
+  await press(rowOf(page, worktree), item);
+}
+
+test("a task is started, reviewed, synced and merged, and its removal is undone", async () => {
+  await using box = new Sandbox();
+  const { main, id } = await box.project();
+  const task = `${main}-login`;
+  const { page, problems, questions } = await openDashboard(box, projectLink(id).slice(1));
+
+  await page.getByLabel("New worktree").click();
+  await page.getByLabel("Branch, or pr:123").fill("two words");
+  await press(page, "Create");
+  await page.getByText("it has a space").waitFor();
+  await page.getByLabel("Branch, or pr:123").fill("login");
+  await press(page, "Create");
+  await page.getByText("No changes").waitFor();
+
+  box.write(task, { "form.html": `${MARKUP}\n` });
+  await page.locator("#worktree-tab").getByText(MARKUP).waitFor();
+  expect(await page.locator("img").count()).toBe(0);
+  expect(await accessibilityViolations(page)).toEqual([]);
+
+  box.commit(main, { "news.txt": "new" });
+  await follow(page, "Merge");
+  await press(page.locator("#sync"), "Sync with main");
+  await page.getByText("login has all of main").waitFor();
+  expect(existsSync(join(task, "news.txt"))).toBe(true);
+
+  await page.getByLabel("How").selectOption("squash");
+  await page.getByLabel("Message for the uncommitted work").fill("Add the form");
+  await press(page.locator("#merge"), "Merge into main");
+  await page.getByText("login is merged into main").waitFor();
+  expect([box.git(main, "log", "-1", "--format=%s"), existsSync(task)]).toEqual(["Add the form", false]);
+  expect(questions).toEqual(["Merge login into main?"]);
+
+  await press(page, "Undo");
+  await rowOf(page, "login").getByText("Merged").waitFor();
+  await follow(page, "Clean-up");
+  await press(page.locator("#prunable"), "Remove");
+  await page.locator("#removed").getByText("login", { exact: true }).waitFor();
+  expect(existsSync(task)).toBe(false);
+  expect(problems).toEqual([]);
+});
+
+test("a conflict and an agent's merge wait on Home, and what is discarded can be restored", async () => {
+  await using box = new Sandbox();
+  const { main, feature, id } = await box.project();
+  const rival = box.worktree(main, "rival");
+  box.write(rival, { "draft.txt": "not committed" });
+  const agent = await mcpOverStdio(box, feature);
+  await agent.call("merge_worktree");
+  const { page, problems, url } = await openDashboard(box);
+
+  await follow(page, "See files");
+  await page.getByText("name.txt").first().waitFor();
+  expect(await accessibilityViolations(page)).toEqual([]);
+  await page.goBack();
+  await follow(page, "Review");
+  await press(page, "Approve and merge");
+  await page.getByText("feature is merged into main").waitFor();
+  expect(readFileSync(join(main, "name.txt"), "utf8")).toBe("feature");
+
+  await choose(page, "rival", "Remove without merging");
+  await page.getByText("rival is removed").waitFor();
+  await page.goto(url + projectLink(id, "cleanup"));
+  await press(page.locator("#removed li").filter({ hasText: "rival" }), "Restore");
+  await page.getByText("rival is restored").waitFor();
+  expect(readFileSync(join(rival, "draft.txt"), "utf8")).toBe("not committed");
+  expect(problems).toEqual([]);
+});
