@@ -19,7 +19,9 @@ function describe(issue: z.core.$ZodIssue): string {
   if (issue.code === "unrecognized_keys") {
     return issue.keys.map((name) => `${key([...issue.path, name])}: unknown key`).join("; ");
   }
-  const message = issue.code === "invalid_key" ? (issue.issues[0]?.message ?? issue.message) : issue.message;
+  // Of a union's forms, the one of the right type knows what is wrong.
+  const forms = issue.code === "invalid_union" ? issue.errors.flat().filter(({ code }) => code !== "invalid_type") : [];
+  const { message } = (issue.code === "invalid_key" ? issue.issues[0] : forms[0]) ?? issue;
   return `${key(issue.path)}: ${message.replace("Invalid input: ", "")}`;
 }
 

@@ -2,13 +2,13 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import pLimit from "p-limit";
-import { Home } from "../support/home.ts";
 import { freePort } from "../support/net.ts";
+import { Sandbox } from "../support/sandbox.ts";
 import { comparison, medians, milliseconds, wholeProcess } from "./measure.ts";
 import { peer, startPm2 } from "./peers.ts";
 
 export async function commands() {
-  await using box = new Home();
+  await using box = new Sandbox();
   const { main, feature } = await box.project();
   await box.json(main, "up");
   await box.json(feature, "context", "--save", "What this branch is for.");
@@ -28,7 +28,7 @@ export async function commands() {
 }
 
 export async function listing() {
-  await using box = new Home();
+  await using box = new Sandbox();
   const files = Array.from({ length: 3_000 }, (_, index) => [`src/${index % 100}/${index}.txt`, `${index}\n`]);
   const main = box.repository("large", Object.fromEntries(files));
   const worktrees = [main];

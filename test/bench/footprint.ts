@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { Home } from "../support/home.ts";
 import { freePort } from "../support/net.ts";
+import { Sandbox } from "../support/sandbox.ts";
 import { until } from "../support/wait.ts";
 import { requestsPerSecond } from "./gateway.ts";
 import { comparison, residentMebibytes } from "./measure.ts";
@@ -24,7 +24,7 @@ function cpuSeconds(pid) {
 }
 
 export async function footprint() {
-  await using box = new Home();
+  await using box = new Sandbox();
   box.env.WORKTREE_SWITCHER_LOG = "debug";
   const { main, feature, port } = await box.project('[projects.app]\ncommand = ["node", "flood.js"]\n');
   const worktrees = [main, feature, box.worktree(main, "third")];

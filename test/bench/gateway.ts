@@ -1,8 +1,8 @@
 import { execFile, execFileSync } from "node:child_process";
 import { promisify } from "node:util";
-import { Home } from "../support/home.ts";
 import { freePort, textAt } from "../support/net.ts";
 import { installWithApt } from "../support/prepare.ts";
+import { Sandbox } from "../support/sandbox.ts";
 import { until } from "../support/wait.ts";
 import { comparison, medians } from "./measure.ts";
 import { peer } from "./peers.ts";
@@ -25,7 +25,7 @@ export async function requestsPerSecond(port, host) {
 }
 
 export async function gateway() {
-  await using box = new Home();
+  await using box = new Sandbox();
   const { main, port, url } = await box.project(
     `[projects.app]\ncommand = ${JSON.stringify([process.execPath, "tiny.js"])}\n`,
   );

@@ -5,8 +5,8 @@ import { rowOf } from "../../src/features/knowledge/records.ts";
 import { indexStatements } from "../../src/features/knowledge/search-index.ts";
 import { records } from "../../src/features/knowledge/tables.ts";
 import { LINK, openInProcess } from "../features/knowledge/support.ts";
-import { Home } from "../support/home.ts";
 import { request } from "../support/net.ts";
+import { Sandbox } from "../support/sandbox.ts";
 import { comparison, medians, milliseconds } from "./measure.ts";
 
 const RECORDS = 100_000;
@@ -48,8 +48,8 @@ async function fill(db, model) {
 
 export async function search() {
   // The controller holds its database exclusively, so the scan reads a twin of it in this process.
-  await using twin = new Home();
-  await using box = new Home();
+  await using twin = new Sandbox();
+  await using box = new Sandbox();
   for (const { dataDir } of [twin, box]) mkdirSync(dataDir, { recursive: true, mode: 0o700 });
   const { app, call } = await openInProcess(twin);
   const person = { ...PERSON, via: "api" };

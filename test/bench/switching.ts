@@ -1,11 +1,11 @@
 import { APPS } from "../frameworks/apps.ts";
 import { realProject } from "../frameworks/install.ts";
-import { Home } from "../support/home.ts";
 import { request } from "../support/net.ts";
+import { Sandbox } from "../support/sandbox.ts";
 import { comparison, medians, milliseconds } from "./measure.ts";
 
 async function compare(framework, path, factor) {
-  await using box = new Home();
+  await using box = new Sandbox();
   const { url, id: projectId } = await realProject(box, APPS[framework]);
   const { url: api, pairingToken } = await box.controller();
   const call = async (operation, worktreePath) => {

@@ -5,7 +5,7 @@ import { generatedDocs, visibleCommands } from "../../src/build/reference.ts";
 import { ROOT } from "../support/programs.ts";
 
 const read = (file) => readFileSync(join(ROOT, file), "utf8");
-const PAGES = [...new Bun.Glob("{README.md,docs/*.md,skills/*/*.md}").scanSync(ROOT), "README.md"];
+const PAGES = ["README.md", ...new Bun.Glob("{docs,skills}/**/*.md").scanSync(ROOT)];
 
 test("the reference pages are what `npm run generate` writes", () => {
   const stale = Object.entries(generatedDocs()).filter(([file, content]) => read(file) !== content);
@@ -37,16 +37,17 @@ test("every command and flag that the manual or a hint names exists", () => {
   const commands = new Map(visibleCommands());
   const files = [...PAGES, ...new Bun.Glob("{src,views}/**/*.{ts,tsx}").scanSync(ROOT)];
   const mentions = files.flatMap((file) =>
-    [...read(file).matchAll(/(?:`|^)wts ([a-z][^`\n#|;&]*)/gm)].map(([, text]) => ({ file, text })),
+    [...read(file).matchAll(/(?:`|^)wts ([a-z][^`\n#|;&$]*)/gm)].map(([, text]) => ({ file, text })),
   );
   const isWrong = ({ text }) => {
-    const [first, second = "", ...rest] = text.replaceAll("\\", "").split(/\s+/);
-    const command = commands.get(`${first} ${second}`) ?? commands.get(first);
-    if (!command) return true;
+    const words = text.replaceAll("\\", "").split(/\s+/);
+    const depth = [3, 2, 1].find((count) => commands.has(words.slice(0, count).join(" ")));
+    if (!depth) return true;
+    const command = commands.get(words.slice(0, depth).join(" "));
     const isGroup = command.commands.length > 0 && command.registeredArguments.length === 0;
-    const flags = [second, ...rest].flatMap((word) => word.match(/^\[?(--[a-z-]+)/)?.[1] ?? []);
+    const flags = words.flatMap((word) => word.match(/^\[?(--[a-z-]+)/)?.[1] ?? []);
     const takes = (flag) => flag === "--help" || command.options.some(({ long }) => long === flag);
-    return (isGroup && /^[a-z]/.test(second)) || (first !== "claude" && !flags.every(takes));
+    return (isGroup && /^[a-z]/.test(words[depth] ?? "")) || (words[0] !== "claude" && !flags.every(takes));
   };
   expect(mentions.length).toBeGreaterThan(100);
   expect(mentions.filter(isWrong)).toEqual([]);

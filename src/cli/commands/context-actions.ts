@@ -75,10 +75,10 @@ async function save({ repository, worktrees }: Place, branch: string, text: stri
 /** Those before the present one, newest first, numbered from 1. */
 async function earlierVersions({ repository }: Place, branch: string): Promise<(Note & { number: number })[]> {
   const present = await readNote(repository, branch);
-  const versions = [...versionsOf(repository, branch)];
-  const presentIndex = versions.findIndex(({ content }) => content === present?.content);
-  return versions
-    .filter((_, index) => index !== presentIndex)
+  // Saves at the same moment may each keep the same text.
+  const seen = new Set([present?.content]);
+  return [...versionsOf(repository, branch)]
+    .filter(({ content }) => !seen.has(content) && seen.add(content))
     .map(({ content, updatedAt }, index) => ({ number: index + 1, branch, content, updatedAt }));
 }
 

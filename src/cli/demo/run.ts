@@ -21,6 +21,7 @@ function moveInto(home: string): void {
   for (const name of Object.keys(process.env)) if (isUsers(name) || isAgentVariable(name)) delete process.env[name];
   Object.assign(process.env, {
     HOME: home,
+    TMPDIR: home,
     WORKTREE_SWITCHER_HOME: join(home, ".worktree-switcher"),
     WORKTREE_SWITCHER_PORT: "0",
     WORKTREE_SWITCHER_MCP_PORT: "0",

@@ -14,7 +14,9 @@ export function recogniser(types: Iterable<[string, AgentType]>): (commandLine: 
   const byProgram = new Map<string, string>();
   for (const [name, type] of types) {
     const program = basename(programOf(type));
-    if (!type.editor && !INTERPRETER.test(program) && !byProgram.has(program)) byProgram.set(program, name);
+    // The demo's agent is a mode of our own executable.
+    const isGeneral = INTERPRETER.test(program) || programOf(type) === process.execPath;
+    if (!type.editor && !isGeneral && !byProgram.has(program)) byProgram.set(program, name);
   }
   return (commandLine) => {
     const program = basename(programIn(commandLine)).replace(/\.(exe|m?js)$/, "");

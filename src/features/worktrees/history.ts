@@ -3,6 +3,7 @@ import type { Worktree } from "../../system/repository.ts";
 import { type MergedTree, mergeCommits } from "../../system/snapshot-merge.ts";
 import { Footprint } from "./footprint.ts";
 import { Memo } from "./memo.ts";
+import { RESTORED } from "./refs.ts";
 
 /** How many of the target's commits are tried as the one that took a branch in. */
 const MAX_LANDINGS_TRIED = 30;
@@ -67,8 +68,11 @@ export class History {
     if (!head || !(await this.hasLanded(repository, head, target))) return false;
     if ((await this.mergeBase(repository, target, head)) !== head) return true;
     return this.ownWork.get(`${path} ${branch} ${head} ${head === target}`, async () => {
-      const [cwd, ref] = branch || missing ? [repository, `refs/heads/${branch}`] : [path, "HEAD"];
-      const moves = await tryGit(cwd, ["log", "--walk-reflogs", "--format=%gs", ref, "--"]);
+      const movesOf = (cwd: string, ref: string): Promise<string | undefined> =>
+        tryGit(cwd, ["log", "--walk-reflogs", "--format=%gs", ref, "--"]);
+      const ofBranch = branch ? await movesOf(repository, `refs/heads/${branch}`) : undefined;
+      // A restored branch has lost its reflog, but its worktree has not.
+      const moves = !missing && (!branch || ofBranch === RESTORED) ? await movesOf(path, "HEAD") : ofBranch;
       return moves ? OWN_WORK.test(moves) : head !== target;
     });
   }

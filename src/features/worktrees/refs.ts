@@ -5,6 +5,9 @@ import { type DefaultBranch, findDefaultBranch } from "../../system/repository.t
 /** For checkouts, fetches and commits, which run the user's hooks and filters. */
 export const PATIENT: GitOptions = { timeoutMs: 15 * 60_000 };
 
+/** The first line in the reflog of a branch that a restore has made again. */
+export const RESTORED = "restored";
+
 /** A relative `core.hooksPath`, as Husky sets, would run scripts from the checkout itself. */
 export const NO_HOOKS: string[] = ["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"];
 

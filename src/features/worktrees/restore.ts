@@ -6,7 +6,7 @@ import { git, runGit } from "../../system/git.ts";
 import { listWorktrees, type Worktree } from "../../system/repository.ts";
 import { bytesOf } from "../../system/snapshot-scan.ts";
 import { assertFolderName } from "./names.ts";
-import { branchTip, NO_HOOKS, PATIENT } from "./refs.ts";
+import { branchTip, NO_HOOKS, PATIENT, RESTORED } from "./refs.ts";
 import { Setups } from "./setup.ts";
 import { assertFolderFree } from "./start.ts";
 import { type Removal, removals } from "./tables.ts";
@@ -62,7 +62,7 @@ export async function dropDrafts(removal: Removal): Promise<void> {
 async function restoreBranch({ repository, branch, head }: Removal, { branchSettings }: Manifest): Promise<void> {
   if (!branch || !head || (await branchTip(repository, branch))) return;
   for (const [key, value] of branchSettings) await git(repository, ["config", `branch.${branch}.${key}`, value]);
-  await git(repository, ["update-ref", "-m", "restored", `refs/heads/${branch}`, head, ""]);
+  await git(repository, ["update-ref", "-m", RESTORED, `refs/heads/${branch}`, head, ""]);
 }
 
 /** Moves finished drafts into place. Each step can be repeated, so a restart runs it again. */

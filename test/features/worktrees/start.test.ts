@@ -15,7 +15,9 @@ test("a new worktree gets its branch, its .env files and its set-up, once", asyn
   box.commit(main, { "api/index.js": "" });
   const path = `${main}-fix-login`;
   expect(await box.json(main, "wt", "start", "fix/login")).toMatchObject({ path, branch: "fix/login", created: true });
-  expect(box.git(path, "status", "--porcelain", "--ignored")).toBe("!! .env\n!! api/.env.local\n!! ran.db");
+  expect(box.git(path, "status", "--porcelain", "--ignored")).toBe(
+    "!! .claude/\n!! .env\n!! api/.env.local\n!! ran.db",
+  );
   expect(statSync(join(path, ".env")).ino).not.toBe(statSync(join(main, ".env")).ino);
 
   expect(await box.json(path, "wt", "start", "fix/login")).toMatchObject({ path, created: false, setup: "done" });

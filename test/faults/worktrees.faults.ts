@@ -1,0 +1,106 @@
+import { expect, test } from "bun:test";
+import { readdirSync, realpathSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { branchesOf, has, read, stateOf } from "../features/worktrees/support.ts";
+import { findProgram } from "../support/programs.ts";
+import { Sandbox, until } from "../support/sandbox.ts";
+
+/**
+ * Git, counting its calls while ~/countdown exists. The call that takes it to zero runs to its end, and the
+ * controller that made it is killed before it hears of that.
+ */
+const COUNTING_GIT = `#!/bin/sh
+[ -e "$HOME/countdown" ] || exec "$HOME/real-git" "$@"
+"$HOME/real-git" "$@"
+code=$?
+case " $* " in *" rev-parse "* | *" worktree list "* | *" for-each-ref "* | *" merge-base "*) exit $code ;; esac
+echo >> "$HOME/calls"
+read -r wanted victim < "$HOME/countdown" &&
+  [ "$(grep -c "" "$HOME/calls")" -ge "$wanted" ] && rm "$HOME/countdown" && kill -9 "$victim"
+exit $code
+`;
+
+function sandboxWithCountingGit() {
+  const box = new Sandbox();
+  rmSync(join(box.bin, "git"));
+  box.write(box.bin, { git: COUNTING_GIT });
+  box.write(box.home, { "real-git": `#!/bin/sh\nexec '${realpathSync(findProgram("git"))}' "$@"\n` });
+  return box;
+}
+
+function taskWithWork(box, step) {
+  const main = box.repository(`app${step}`, { "a.txt": "a\n", ".gitignore": ".env\n" });
+  const task = box.worktree(main, "task", { "task.txt": "task\n" });
+  box.commit(main, { "main.txt": "main\n" });
+  box.write(task, { ".env": "SECRET=1\n" });
+  return { main, task };
+}
+
+/** Runs a command once for each of its steps, killed there, until it gets to its end. Returns how many there were. */
+async function killAtEachStep(box, prepare) {
+  for (let step = 1; ; step++) {
+    const { cwd, args, check } = await prepare(step);
+    const { pid } = await box.controller();
+    box.write(box.home, { calls: "", countdown: `${step} ${pid}\n` });
+    await box.wts(cwd, ...args);
+    const wasKilled = !has(box.home, "countdown");
+    rmSync(join(box.home, "countdown"), { force: true });
+    await box.json(cwd, "wt", "list");
+    await check();
+    await until(() => !readdirSync(box.home).some((name) => name.startsWith(".wts-")));
+    box.git(cwd, "fsck", "--no-dangling");
+    if (!wasKilled) return step;
+  }
+}
+
+test("killed at any step, a merge is whole or not there, and can be finished", async () => {
+  await using box = sandboxWithCountingGit();
+  const seen = new Set();
+  const steps = await killAtEachStep(box, (step) => {
+    const { main, task } = taskWithWork(box, step);
+    const [before, work] = [box.git(main, "rev-parse", "HEAD"), stateOf(box, task)];
+    const check = async () => {
+      const isMerged = box.git(main, "rev-parse", "HEAD") !== before;
+      seen.add(`${isMerged ? "merged" : "untouched"}, ${has(task) ? "kept" : "removed"}`);
+      expect([has(main, "task.txt"), box.git(main, "status", "--porcelain")]).toEqual([isMerged, ""]);
+      if (!has(task)) await box.json(main, "wt", "restore", "task");
+      expect(stateOf(box, task)).toEqual(work);
+      await box.json(main, "wt", "clean", "task");
+      expect([read(main, "task.txt"), branchesOf(box, main)]).toEqual(["task\n", ["main"]]);
+    };
+    return { cwd: main, args: ["wt", "clean", "task"], check };
+  });
+  expect(steps).toBeGreaterThan(10);
+  expect([...seen].sort()).toEqual(["merged, kept", "merged, removed", "untouched, kept"]);
+}, 300_000);
+
+function dirtyTask(box, step) {
+  const { main, task } = taskWithWork(box, step);
+  box.write(task, { "a.txt": "staged\n" });
+  box.git(task, "add", "a.txt");
+  box.write(task, { "a.txt": "unstaged\n", "new.txt": "untracked\n" });
+  const work = stateOf(box, task);
+  const check = async () => {
+    if (!has(task)) await box.json(main, "wt", "restore", "task");
+    expect(stateOf(box, task)).toEqual(work);
+    expect(await box.json(main, "wt", "restore")).toEqual([]);
+  };
+  return { cwd: main, check };
+}
+
+const DISCARD = ["wt", "clean", "task", "--discard", "--force"];
+
+test("killed at any step, a removal leaves the work in its place or restorable", async () => {
+  await using box = sandboxWithCountingGit();
+  expect(await killAtEachStep(box, (step) => ({ ...dirtyTask(box, step), args: DISCARD }))).toBeGreaterThan(5);
+}, 300_000);
+
+test("killed at any step, a restore is finished or can be repeated", async () => {
+  await using box = sandboxWithCountingGit();
+  const steps = await killAtEachStep(box, async (step) => {
+    const task = dirtyTask(box, step);
+    await box.json(task.cwd, ...DISCARD);
+    return { ...task, args: ["wt", "restore", "task"] };
+  });
+  expect(steps).toBeGreaterThan(2);
+}, 300_000);

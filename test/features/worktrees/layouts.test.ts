@@ -1,0 +1,103 @@
+import { expect, test } from "bun:test";
+import { mkdirSync, statSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { branchesOf, has, read, sharedSandbox, startRebase } from "./support.ts";
+
+const { box, repository } = sharedSandbox();
+const rowFor = async (cwd, path) => (await box.json(cwd, "wt", "list")).find((row) => row.path === path);
+
+/** Starts a task, works in it, reviews it, merges it and brings it back. `target` has the default branch. */
+async function lifeOfATask(cwd, target, name, ...options) {
+  const { path, branch } = await box.json(cwd, "wt", "start", name, ...options);
+  expect(branch).toBe(name);
+  box.write(path, { "-new é #'\".txt": "new\n", ".env": "A=1\n" });
+  expect(await rowFor(cwd, path)).toMatchObject({ branch, dirty: true });
+  expect((await box.json(cwd, "wt", "review", name)).files).toMatchObject([{ path: "-new é #'\".txt" }]);
+  expect(await box.json(cwd, "wt", "conflicts")).toEqual([]);
+  await box.json(path, "wt", "clean", name, "--commit", "--Add a file");
+  expect([read(target, "-new é #'\".txt"), has(path)]).toEqual(["new\n", false]);
+  await box.json(cwd, "wt", "restore", name);
+  expect([read(path, ".env"), box.git(path, "branch", "--show-current")]).toEqual(["A=1\n", name]);
+}
+
+test("a bare clone in .bare, with its worktrees beside it", async () => {
+  const folder = join(box.home, "bare layout");
+  mkdirSync(folder);
+  box.git(folder, "clone", "--quiet", "--bare", repository(), ".bare");
+  box.write(folder, { ".git": "gitdir: ./.bare\n" });
+  box.git(folder, "worktree", "add", "--quiet", "main");
+  await lifeOfATask(folder, join(folder, "main"), "task");
+});
+
+test("spaces, accents, quotes and a leading dash, through a link", async () => {
+  const main = box.repository("-żółć #1 'a' \"b\"", { ".gitignore": ".env\n" });
+  symlinkSync(main, join(box.home, "link"));
+  await lifeOfATask(join(box.home, "link"), main, "fix/żółć#1'\"$(x)", "--dir=-odd folder");
+});
+
+test.each(["master", "trunk"])("a default branch named %s, and no remote", async (name) => {
+  const main = repository();
+  box.git(main, "branch", "--move", name);
+  await lifeOfATask(main, main, "task");
+});
+
+test("no commits, a detached HEAD and an unfinished rebase are stated plainly", async () => {
+  const empty = join(box.home, "empty");
+  box.git(box.home, "init", "--quiet", empty);
+  expect(await box.json(empty, "wt", "list")).toMatchObject([{ branch: "main", head: null }]);
+  expect(await box.json(empty, "wt", "conflicts")).toEqual([]);
+  expect(await box.failure(empty, "wt", "start", "task")).toMatchObject({ code: "no_default_branch" });
+
+  const main = repository();
+  const [detached, rebasing] = ["detached", "rebasing"].map((name) => box.worktree(main, name, { [name]: "" }));
+  box.git(detached, "switch", "--quiet", "--detach");
+  startRebase(box, main, rebasing);
+  expect(await rowFor(main, detached)).toMatchObject({ branch: null, ahead: 1 });
+  expect(await rowFor(main, rebasing)).toMatchObject({ inProgress: "rebase" });
+  expect((await box.wts(main, "wt", "list")).stdout).toMatch(/detached[\s\S]*rebase/);
+  expect(await box.failure(main, "wt", "merge", rebasing)).toMatchObject({ code: "operation_in_progress" });
+  await box.json(main, "wt", "merge", detached);
+  expect(has(main, "detached")).toBe(true);
+});
+
+test("looking never takes the index's lock, nor rewrites the index", async () => {
+  const main = repository({ ".worktree-switcher.toml": '[presets.test]\ncommand = ["true"]\n' });
+  const task = box.worktree(main, "task", { "b.txt": "task\n" });
+  box.commit(main, { "b.txt": "main\n" });
+  box.write(task, { "a.txt": read(task, "a.txt"), "new.txt": "" });
+  const index = box.git(task, "rev-parse", "--path-format=absolute", "--git-path", "index");
+  const stamp = () => statSync(index, { bigint: true }).ctimeNs;
+  const before = stamp();
+  for (const isLocked of [false, true]) {
+    if (isLocked) box.write(task, { [`${index}.lock`]: "an agent's" });
+    for (const command of ["wt list", "wt review", "wt conflicts", "test run test", "test status", "status"])
+      await box.json(task, ...command.split(" "));
+  }
+  expect([stamp(), read(`${index}.lock`)]).toEqual([before, "an agent's"]);
+});
+
+test("a worktree with a submodule is removed, unless that holds work, which then comes back", async () => {
+  const main = repository();
+  box.git(main, "submodule", "--quiet", "add", repository(), "lib");
+  box.commit(main, {});
+  const start = async (name) => {
+    const { path } = await box.json(main, "wt", "start", name);
+    box.git(path, "submodule", "--quiet", "update", "--init");
+    return join(path, "lib");
+  };
+  const discard = (name) => [main, "wt", "clean", name, "--discard"];
+  await start("clean");
+  await box.json(...discard("clean"));
+
+  const lib = await start("busy");
+  box.git(lib, "switch", "--quiet", "-c", "side");
+  box.commit(lib, { "kept.txt": "only here\n" });
+  box.git(lib, "switch", "--quiet", "--detach", "HEAD^");
+  expect(await box.failure(...discard("busy"))).toMatchObject({ code: "unpushed_submodule" });
+  box.write(lib, { "b.txt": "edited\n" });
+  expect(await box.failure(...discard("busy"))).toMatchObject({ code: "uncommitted_work" });
+  await box.json(...discard("busy"), "--force");
+  expect([has(lib), branchesOf(box, main)]).toEqual([false, ["main"]]);
+  await box.json(main, "wt", "restore", "busy");
+  expect([read(lib, "b.txt"), box.git(lib, "show", "side:kept.txt")]).toEqual(["edited\n", "only here"]);
+});
