@@ -16,11 +16,12 @@ const MAX_SERVERS = 3;
 const WORKTREES = ["main", "feature", "third", "fourth", "fifth"];
 const CONFIG = `${QUICK_CONFIG}\n[presets.quick]\ncommand = ["sh", "-c", "sleep 0.05"]\n`;
 
-/** A seeded stream of choices. The moments at which things happen still differ from run to run. */
-function chooser(seed) {
-  const numbers = fc.sample(fc.noBias(fc.nat()), { seed, numRuns: 4_096 });
-  let next = 0;
-  const below = (limit) => numbers[next++ % numbers.length] % limit;
+const NUMBERS = await fc.sample(fc.noBias(fc.nat()), { seed: SEED, numRuns: 65_536 });
+
+/** One actor's seeded stream of choices. The moments at which things happen still differ from run to run. */
+function chooser(actor) {
+  let next = actor * 2_000;
+  const below = (limit) => NUMBERS[next++ % NUMBERS.length] % limit;
   return { below, among: (items) => items[below(items.length)] };
 }
 
@@ -38,7 +39,7 @@ const EXPECTED =
   /^(reserved|server_limit|start_cancelled|claim_lost|queue_full|too_many_\w+|controller_\w+|job_not_found|locked)$/;
 
 function agentLoop(agent, index, ledger) {
-  const choose = chooser(SEED * 1_000 + index);
+  const choose = chooser(index);
   let counter = 0;
   const call = async (name, input) => {
     const { structuredContent: body, isError } = await agent.client.callTool({ name, arguments: input });
@@ -126,7 +127,7 @@ test(
     const stranger = box.spawn(main, ["node", "server.js"], { env: { PORT: String(await freePort()) } });
 
     const ledger = new Ledger();
-    const choose = chooser(SEED);
+    const choose = chooser(CLIENTS);
     const agents = await Promise.all(Array.from({ length: CLIENTS }, () => mcpOverHttp(box, { toolset: "admin" })));
     const { page } = await openDashboard(box);
     const actors = [

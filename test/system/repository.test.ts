@@ -12,14 +12,14 @@ const text = fc.string({
   minLength: 1,
 });
 
-test("Git's worktree list is read back whatever the paths and lock reasons hold", () => {
+test("Git's worktree list is read back whatever the paths and lock reasons hold", async () => {
   const entry = fc.record({
     path: text.map((path) => `/${path}`),
     branch: fc.option(text),
     reason: fc.option(text),
     missing: fc.boolean(),
   });
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(entry), (entries) => {
       const records = entries.map(({ path, branch, reason, missing }) => [
         `worktree ${path}`,
@@ -35,9 +35,9 @@ test("Git's worktree list is read back whatever the paths and lock reasons hold"
   );
 });
 
-test("no text can carry a terminal command through, however the escapes are nested", () => {
+test("no text can carry a terminal command through, however the escapes are nested", async () => {
   const pieces = fc.constantFrom(..."\u001b[]2J;m0\u0007\u009b\r\b\\x\n\u202e");
-  fc.assert(
+  await fc.assert(
     fc.property(fc.string({ unit: pieces, maxLength: 30 }), (noise) => {
       const withoutColours = colouredText(noise)
         .split("\u001b")

@@ -89,9 +89,9 @@ test("a snapshot equals a plain walk of the files, and leaves the index and refs
   );
 });
 
-test("Git's file list is read back whatever the names hold", () => {
+test("Git's file list is read back whatever the names hold", async () => {
   const path = fc.string({ unit: fc.constantFrom(..." \t\n?Hÿ", "100644 ", "0\t"), minLength: 1 });
-  fc.assert(
+  await fc.assert(
     fc.property(fc.uniqueArray(path), fc.constantFrom("? ", "H 100644 ab12 0\t"), (paths, prefix) => {
       const entries = parseEntries(paths.map((name) => `${prefix}${name}\0`).join(""));
       expect(entries.map((entry) => [entry.path, !entry.tracked])).toEqual(paths.map((x) => [x, prefix === "? "]));

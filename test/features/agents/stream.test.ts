@@ -26,7 +26,7 @@ function mangled(value) {
 
 test.each(Object.entries(FORMATS))(
   "%s's stream reads the same however it is cut, and whatever is in it",
-  (name, format) => {
+  async (name, format) => {
     const { start, say, tool, fail, finish, refused = () => [] } = VOICES[name];
     const events = [
       start("s1"),
@@ -50,7 +50,7 @@ test.each(Object.entries(FORMATS))(
         expect(Object.values(spending).filter((amount) => amount < 0 || amount > 1e13)).toEqual([]);
       }
     });
-    fc.assert(property, { seed: 11, numRuns: 200 });
+    await fc.assert(property, { seed: 11, numRuns: 200 });
   },
 );
 

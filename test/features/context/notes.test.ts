@@ -26,7 +26,7 @@ describe("file names", () => {
     ["żółć#1", "żółć#1"],
   ])("%j is %j", (branch, name) => expect(encodeBranch(branch)).toBe(name));
 
-  test("any name reads back, and stays in the folder", () => {
+  test("any name reads back, and stays in the folder", async () => {
     const piece = fc.constantFrom(".", "..", "%", "%2E", "\\", "\0", " ", "con", "é", "a");
     const segment = fc.array(piece, { minLength: 1, maxLength: 3 }).map((pieces) => pieces.join(""));
     const property = fc.property(fc.array(segment, { minLength: 1, maxLength: 4 }), (segments) => {
@@ -34,7 +34,7 @@ describe("file names", () => {
       expect(decodeBranch(encodeBranch(branch))).toBe(branch);
       expect(noteFile("/repo", branch)).toBe(`/repo/branchpoint/${encodeBranch(branch)}.md`);
     });
-    fc.assert(property, { seed: 7, numRuns: 500 });
+    await fc.assert(property, { seed: 7, numRuns: 500 });
   });
 });
 

@@ -118,7 +118,7 @@ test("a full queue refuses, and a result that the disk will not take is kept unt
   await until(async () => (await db.select().from(runs).orderBy(runs.number).limit(1))[0].outcome === "passed");
 });
 
-test("the quick lane takes one known quick run, and short memory lets only the first start", () => {
+test("the quick lane takes one known quick run, and short memory lets only the first start", async () => {
   const ticket = fc.record({ place: fc.constantFrom(..."abcdef"), expectedMs: fc.constantFrom(null, 1_000, 60_000) });
   const limits = fc.record({ parallel: fc.integer({ min: 1, max: 3 }), quickSeconds: fc.constantFrom(0, 10) });
   const property = fc.property(fc.array(ticket, { minLength: 1 }), limits, fc.boolean(), (tickets, limits, isShort) => {
@@ -131,7 +131,7 @@ test("the quick lane takes one known quick run, and short memory lets only the f
     expect(inLane("quick")).toEqual(quick.slice(0, limits.quickSeconds > 0 && !isShort ? 1 : 0));
     expect(new Set(started.map(({ place }) => place)).size).toBe(started.length);
   });
-  fc.assert(property, { seed: 4 });
+  await fc.assert(property, { seed: 4 });
 });
 
 test("the forecast plays the queue forward, and gives up behind a run of unknown length", () => {

@@ -75,7 +75,7 @@ test("the prefix, --dir and --base; an existing branch and a deleted folder are 
   expect(box.git((await box.json(main, "wt", "start", "two")).path, "rev-parse", "HEAD")).toBe(first);
 });
 
-test("a name is refused exactly when Git would refuse it", () => {
+test("a name is refused exactly when Git would refuse it", async () => {
   const pieces = ["a", "é", "/", ".", "-", "@", "{", " ", "#", "'", "~", "\\", ".lock", "HEAD"];
   const names = fc.array(fc.constantFrom(...pieces), { minLength: 1, maxLength: 4 }).map((parts) => parts.join(""));
   const passes = (check) => {
@@ -86,7 +86,7 @@ test("a name is refused exactly when Git would refuse it", () => {
       return false;
     }
   };
-  fc.assert(
+  await fc.assert(
     fc.property(names, (name) => {
       const byGit = name !== "@" && passes(() => box.git(box.home, "check-ref-format", "--branch", name));
       expect(passes(() => assertBranchName(name))).toBe(byGit);
