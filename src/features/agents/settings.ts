@@ -32,7 +32,7 @@ const typeConfig = z.strictObject({
   env: z.record(z.string().regex(/^[A-Za-z_]\w*$/, "expected a variable name"), word).optional(),
 });
 
-const agentSettings = z
+export const agentSettings = z
   .strictObject({
     default: z.string().optional(),
     max_running: z.int().min(1).max(200).default(8),

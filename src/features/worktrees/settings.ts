@@ -4,7 +4,7 @@ import { readUserSettings } from "../../system/user-settings.ts";
 
 const EDITOR = 'expected a list of words such as ["code", "--new-window"]';
 
-const worktreeSettings = z.strictObject({
+export const worktreeSettings = z.strictObject({
   editor: z.array(z.string().min(1, EDITOR), EDITOR).min(1, EDITOR).default(["code"]),
   open: z.boolean().default(false),
   agents_may_merge: z.boolean().default(false),
