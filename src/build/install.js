@@ -6,14 +6,14 @@ import { fileURLToPath } from "node:url";
 
 const root = fileURLToPath(new URL("../..", import.meta.url));
 
-/** @type {(folder: string) => {version?: string, dependencies?: object, devDependencies?: object}} */
+/** @type {(folder: string) => {version?: string, devDependencies?: object}} */
 const manifestIn = (folder) => {
   const file = join(folder, "package.json");
   return existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : {};
 };
 
-const { dependencies, devDependencies } = manifestIn(root);
-const isInstalled = Object.entries({ ...dependencies, ...devDependencies }).every(
+// The executable holds all that it needs, so every package is a development dependency.
+const isInstalled = Object.entries(manifestIn(root).devDependencies ?? {}).every(
   ([name, version]) => manifestIn(join(root, "node_modules", name)).version === version,
 );
 
@@ -21,7 +21,8 @@ if (!isInstalled) {
   const usesBun = process.versions.bun || process.env.npm_config_user_agent?.startsWith("bun");
   const [program, ...args] = usesBun
     ? [process.versions.bun ? process.execPath : "bun", "install", "--no-save"]
-    : ["npm", "ci", "--include=dev", "--loglevel=error"];
+    : // A global install from a git URL runs this with `global` set.
+      ["npm", "ci", "--global=false", "--include=dev", "--loglevel=error"];
   console.error("Installing dependencies…");
   const { status } = spawnSync(String(program), args, { cwd: root, stdio: ["ignore", 2, 2] });
   if (status !== 0) process.exit(status ?? 1);

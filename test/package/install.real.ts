@@ -41,11 +41,11 @@ async function expectBothNamesWork(box, bin) {
   await runMainJob(box);
 }
 
-/** Installs into a prefix of the sandbox, removes what it was installed from, runs it, and uninstalls it. */
+/** Installs twice into a prefix of the sandbox, removes what it was installed from, runs it, and uninstalls it. */
 async function expectGlobalInstallWorks(box, source, spec) {
   const prefix = join(box.home, "my prefix");
   const commandBefore = box.command;
-  await npm(box.home, "install", "--global", "--prefix", prefix, spec);
+  for (const _ of ["install", "upgrade"]) await npm(box.home, "install", "--global", "--prefix", prefix, spec);
   rmSync(source, { recursive: true });
   await expectBothNamesWork(box, join(prefix, "bin"));
 
@@ -94,7 +94,7 @@ test(
   async () => {
     await using box = new Sandbox();
     const source = await cleanCopy(box);
-    const tarball = (await npm(source, "pack")).trim();
+    const tarball = (await npm(source, "pack")).trim().split("\n").at(-1);
     await expectGlobalInstallWorks(box, source, join(source, tarball));
   },
   20 * MINUTES,
