@@ -51,6 +51,11 @@ test("the demo has something in every view; each is accessible, fits a phone and
   await follow(page, "The server of old-urls failed");
   await page.getByRole("log").getByText("redirects.json").waitFor();
 
+  await follow(page, "Knowledge");
+  await page.getByLabel("Owner session or agent token").fill(demo.knowledgeToken);
+  await page.getByRole("button", { name: "Sign in" }).click();
+  await page.getByText("One-page checkout for guests").waitFor();
+
   // Markup, at a length that fits nowhere, in a branch, a file, a commit, a note, a run's output and a lock.
   const name = `${MARKUP}${"x".repeat(120)}`;
   const files = { [`web/${name.replaceAll("/", " ")}.html`]: `${name}<a href="gone.html">` };

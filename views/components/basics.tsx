@@ -2,6 +2,7 @@ import { raw } from "hono/html";
 import type { Child } from "hono/jsx";
 import type { JSX } from "hono/jsx/jsx-runtime";
 import { Ellipsis } from "lucide-static";
+import { common } from "../i18n/common.ts";
 import type { Locale } from "../i18n/locale.ts";
 
 export type Html = JSX.Element;
@@ -152,4 +153,9 @@ export function Tabs({ label, tabs }: { label: string; tabs: Tab[] }): Html {
       ))}
     </nav>
   );
+}
+
+/** Who did something. The controller's name for the person is put in the reader's language. */
+export function Actor({ locale, name }: Localized & { name: string }): Html {
+  return <span class="truncate">{name === "the user" ? locale.texts(common).you : name}</span>;
 }

@@ -2,7 +2,6 @@ import { type Catalogue, englishPlural, polishPlural } from "./locale.ts";
 
 const en = {
   tests: "Tests",
-  you: "You",
   presets: "Presets",
   preset: "Preset",
   receipt: "Receipt",
@@ -99,7 +98,6 @@ const en = {
 
 const pl: typeof en = {
   tests: "Testy",
-  you: "Ty",
   presets: "Zestawy",
   preset: "Zestaw",
   receipt: "Potwierdzenie",

@@ -3,7 +3,7 @@ import type { OutputOf } from "../../src/core/operation.ts";
 import type { listAudit } from "../../src/features/activity/index.ts";
 import type * as servers from "../../src/features/servers/index.ts";
 import { Action, ActionForm } from "../components/actions.tsx";
-import { Badge, Empty, Field, type Html, type Localized, Section, Time } from "../components/basics.tsx";
+import { Actor, Badge, Empty, Field, type Html, type Localized, Section, Time } from "../components/basics.tsx";
 import { common } from "../i18n/common.ts";
 import { serverTexts } from "../i18n/servers.ts";
 import { link } from "../links.ts";
@@ -99,26 +99,26 @@ export function AuditLog(props: Localized & OutputOf<typeof listAudit> & { older
   if (entries.length === 0) return <Empty icon={ScrollText} title={t.noAudit} body={t.noAuditBody} />;
   return (
     <>
-      <table class="card table">
+      <table id="audit" class="card table">
         <thead>
           <tr>
             <th>{t.when}</th>
             <th>{t.who}</th>
-            <th class="wide">{t.what}</th>
+            <th>{t.what}</th>
             <th>{t.outcome}</th>
           </tr>
         </thead>
-        <tbody lang="en">
+        <tbody>
           {entries.map(({ id, at, actor, action, subject, outcome }) => (
             <tr id={`audit-${id}`}>
-              <td class="muted" lang={locale.language}>
+              <td class="muted">
                 <Time locale={locale} at={at} />
               </td>
               <td>
-                <span class="truncate">{actor}</span>
+                <Actor locale={locale} name={actor} />
               </td>
               <td>
-                <code>{action}</code>
+                <code lang="en">{action}</code>
                 <small class="muted truncate" title={subject}>
                   {subject}
                 </small>

@@ -12,6 +12,7 @@ import { resolvePaths } from "../../system/paths.ts";
 import { openInBrowser } from "../browser.ts";
 import { paint, show, showProgress } from "../output.ts";
 import { agentSettings } from "./agent.ts";
+import { writeKnowledge } from "./knowledge.ts";
 import { buildRepository } from "./repository.ts";
 import { playStory } from "./story.ts";
 
@@ -58,14 +59,16 @@ export async function runDemo(opensBrowser: boolean): Promise<void> {
     await startDetached(resolvePaths(), []);
     const connection = await Connection.open();
     await playStory(connection, repository, stop.signal);
+    const knowledgeToken = await writeKnowledge(connection);
 
     const url = pairingLink(connection.controller);
     if (opensBrowser) await openInBrowser(url, usersEnvironment);
     const variable = `WORKTREE_SWITCHER_HOME=${process.env.WORKTREE_SWITCHER_HOME}`;
-    await show({ url, repository, home: process.env.WORKTREE_SWITCHER_HOME }, () =>
+    await show({ url, repository, home: process.env.WORKTREE_SWITCHER_HOME, knowledgeToken }, () =>
       [
         `${paint("bold", "The demo is running.")} Ctrl-C stops it and removes its files.`,
         `  Dashboard  ${paint("cyan", url)}`,
+        `  Knowledge  sign in with ${knowledgeToken}`,
         `  Terminal   cd ${repository} && ${variable} wts wt list`,
       ].join("\n"),
     );

@@ -56,7 +56,13 @@ function Row({ locale, agent }: OfAgent): Html {
       </td>
       <td class="actions">
         <div class="row">
-          <EndAction locale={locale} agent={agent} />
+          {agent.state === "waiting" && agent.takesFollowUp ? (
+            <a class="button" href={agentLink(agent)}>
+              {locale.texts(agentTexts).answer}
+            </a>
+          ) : (
+            <EndAction locale={locale} agent={agent} />
+          )}
         </div>
       </td>
     </tr>

@@ -4,6 +4,7 @@ import type { Outcome, RunReceipt, runTest } from "../../../src/features/runs/in
 
 import { Action } from "../../components/actions.tsx";
 import {
+  Actor,
   Badge,
   Callout,
   type Html,
@@ -103,7 +104,7 @@ export function RunPage({
       {isolation && <Badge>{t.isolations[isolation.kind]}</Badge>}
       <span>{timingOf(locale, run)}</span>
       <Time locale={locale} at={run.finishedAt ?? run.submittedAt} />
-      <span>{run.owner === "the user" ? t.you : run.owner}</span>
+      <Actor locale={locale} name={run.owner} />
     </>
   );
   return (

@@ -1,6 +1,6 @@
 import { ChevronDown, ListChecks } from "lucide-static";
 import type { RunSummary } from "../../../src/features/runs/index.ts";
-import { Badge, Empty, type Html, Icon, type Localized, Menu, Time } from "../../components/basics.tsx";
+import { Actor, Badge, Empty, type Html, Icon, type Localized, Menu, Time } from "../../components/basics.tsx";
 import { runTexts } from "../../i18n/runs.ts";
 import { serverTexts } from "../../i18n/servers.ts";
 import { projectLink, worktreeName } from "../../links.ts";
@@ -56,7 +56,7 @@ export function RunHistory({ locale, runs, olderHref }: Localized & { runs: RunS
                 <RunStatus locale={locale} run={run} />
               </td>
               <td class="muted">
-                <span class="truncate">{run.owner === "the user" ? t.you : run.owner}</span>
+                <Actor locale={locale} name={run.owner} />
               </td>
               <td class="number muted">{timingOf(locale, run)}</td>
               <td class="number muted">
