@@ -14,8 +14,12 @@ export interface CompileOptions {
 
 const LIBSQL_LOADER = /function requireNative\(\) \{.*?return require\(`@libsql\/\$\{target\}`\);\n\}/s;
 
-/** Leaves out the parts of Bun that no code names, and the locales that we do not speak: 78 MB in all. */
-const TRIMMED = { trim: { locales: ["en", "pl"] } };
+const RUNTIME = {
+  // Leaves out the parts of Bun that no code names, and the locales that we do not speak.
+  trim: { locales: ["en", "pl"] },
+  // Only code as hot as the gateway's is worth the memory that the JIT compiler takes.
+  jitPolicy: 200,
+};
 
 function hostLibsql(): string {
   const name = `@libsql/${process.platform}-${process.arch}`;
@@ -53,7 +57,7 @@ export async function compile({ outfile, libsql = hostLibsql(), cross }: Compile
     define: { IS_COMPILED: "true" },
     plugins: [embedLibsql(libsql)],
     // We run inside other people's repositories: their `.env` and `bunfig.toml` must not load.
-    compile: { ...cross, ...TRIMMED, outfile: draft, autoloadDotenv: false, autoloadBunfig: false },
+    compile: { ...cross, ...RUNTIME, outfile: draft, autoloadDotenv: false, autoloadBunfig: false },
   });
   renameSync(draft, outfile);
   return Object.keys(metafile?.inputs ?? {}).map((input) => resolve(input));

@@ -34,7 +34,7 @@ export function residentMebibytes(pid) {
   return Number(readFileSync(`/proc/${pid}/status`, "utf8").match(/VmRSS:\s+(\d+)/)[1]) / 1024;
 }
 
-/** One line of the report. `target` bounds `ours / theirs` with `atLeast` or `atMost`. */
+/** One line of the report. `target`, if there is one, bounds `ours / theirs` with `atLeast` or `atMost`. */
 export function comparison(work, unit, ours, [peer, theirs], target) {
   return { work, unit, ours, peer, theirs, ...target };
 }

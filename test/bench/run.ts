@@ -20,10 +20,11 @@ console.log("| Work | Ours | Beside | Ratio | Target | Met |\n|---|---|---|---|-
 for (const name of chosen) {
   for (const { work, unit, ours, peer, theirs, atLeast, atMost } of await PARTS[name]()) {
     const ratio = ours / theirs;
-    const isMet = atLeast ? ratio >= atLeast : ratio <= atMost;
-    const target = atLeast ? `≥ ${ratioText(atLeast)}` : `≤ ${ratioText(atMost)}`;
+    const isMet = ratio >= (atLeast ?? 0) && ratio <= (atMost ?? Infinity);
+    const target = atLeast ? `≥ ${ratioText(atLeast)}` : atMost !== undefined && `≤ ${ratioText(atMost)}`;
+    const verdict = target ? [target, isMet ? "yes" : "no"] : ["", ""];
     console.log(
-      `| ${[work, `${figure(ours)} ${unit}`, `${peer}: ${figure(theirs)}`, ratioText(ratio), target, isMet ? "yes" : "no"].join(" | ")} |`,
+      `| ${[work, `${figure(ours)} ${unit}`, `${peer}: ${figure(theirs)}`, ratioText(ratio), ...verdict].join(" | ")} |`,
     );
     if (!isMet) process.exitCode = 1;
   }

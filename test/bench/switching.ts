@@ -17,16 +17,20 @@ async function compare(framework, path, factor) {
     });
     if (status !== 200) throw new Error(text);
   };
-  const switchTo = async (name) => {
-    await call("start_project", name);
+  const expectServed = async (name) => {
     const { status, text } = await request(url + path);
     if (status !== 200 || !new RegExp(`"${name}";|<h1>${name}<`).test(text))
       throw new Error(`${name} was not served: ${text}`);
   };
+  const switchTo = (name) => call("start_project", name).then(() => expectServed(name));
   const target = (round) => (round % 2 ? "feature" : "main");
 
   for (const name of ["main", "feature"]) await switchTo(name);
-  const [warm] = await medians(41, (round) => milliseconds(() => switchTo(target(round))));
+  const [warm, page] = await medians(
+    41,
+    (round) => milliseconds(() => switchTo(target(round))),
+    (round) => milliseconds(() => expectServed(target(round))),
+  );
   await call("stop_project", "main");
   const [cold] = await medians(5, async (round) => {
     // A start waits until init has collected its predecessor, which would flatter the warm switch.
@@ -36,11 +40,13 @@ async function compare(framework, path, factor) {
       await switchTo(target(round));
     });
   });
-  return comparison(`Warm switch to the first 200, ${framework}`, "ms", warm, ["stop and start", cold], {
-    atMost: 1 / factor,
-  });
+  const work = `Warm switch to the first 200, ${framework}`;
+  return [
+    comparison(work, "ms", warm, ["stop and start", cold], { atMost: 1 / factor }),
+    comparison(work, "ms", warm, ["that request with no switch", page]),
+  ];
 }
 
 export async function switching() {
-  return [await compare("Vite", "/main.js", 25), await compare("Next.js", "/", 100)];
+  return [...(await compare("Vite", "/main.js", 25)), ...(await compare("Next.js", "/", 100))];
 }
