@@ -51,7 +51,7 @@ test("the demo has something in every view; each is accessible, fits a phone and
   await follow(page, "The server of old-urls failed");
   await page.getByRole("log").getByText("redirects.json").waitFor();
 
-  await follow(page, "Knowledge");
+  await page.getByRole("link", { name: "Knowledge" }).click();
   await page.getByLabel("Owner session or agent token").fill(demo.knowledgeToken);
   await page.getByRole("button", { name: "Sign in" }).click();
   await page.getByText("One-page checkout for guests").waitFor();
