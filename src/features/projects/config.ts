@@ -15,6 +15,10 @@ const PORT = "expected a port from 1 to 65535, without quotes";
 const word = z.string().refine((text) => !text.includes("\0"), "expected text without NUL");
 const argv = z.array(word, ARGV).min(1, ARGV).max(200);
 const key = z.string().regex(/^[A-Za-z0-9][\w.:-]{0,63}$/, "expected a name of letters, digits, - _ . and :");
+/** Wide enough to replace a detected preset, such as `apps/web/test`. */
+const presetKey = z
+  .string()
+  .regex(/^[A-Za-z0-9.@\u00a1-\uffff][ -~\u00a1-\uffff]{0,299}$/, "expected a name such as e2e or apps/web/test");
 const variables = z.record(
   z.string().regex(/^[A-Za-z_]\w*$/, "expected a variable name such as API_URL"),
   z.string("expected text in quotes").pipe(word),
@@ -104,7 +108,7 @@ export const repositoryConfig = z
   .strictObject({
     worktrees: worktreesConfig.prefault({}),
     projects: z.record(key, projectConfig).default({}),
-    presets: z.record(key, presetConfig).default({}),
+    presets: z.record(presetKey, presetConfig).default({}),
   })
   .superRefine(({ projects, presets }, context) =>
     checkProjects(projects, presets, (path, message) => context.addIssue({ code: "custom", path, message })),

@@ -9,14 +9,14 @@ import { describeExit, type Exit } from "../../system/processes/spawn.ts";
 import { listWorktrees } from "../../system/repository.ts";
 import { changedPaths } from "../../system/snapshot.ts";
 import { watchSource } from "../../system/snapshot-watch.ts";
-import { CONFIG_FILE, readRepositoryConfig } from "../projects/index.ts";
+import { readRepositoryConfig } from "../projects/index.ts";
 import { runCommand } from "./command.ts";
 import { runEnvironment } from "./environment.ts";
 import { failingLines } from "./failing-lines.ts";
 import { MAX_NAMED_FILES, type Outcome } from "./model.ts";
 import { narrow } from "./narrowing.ts";
 import { startNeededServers } from "./needs.ts";
-import { discoverPresets, type Preset, presetNotFound } from "./presets.ts";
+import { assertFolder, discoverPresets, type Preset, presetNotFound, timeoutHint } from "./presets.ts";
 import { TestProfiles } from "./profiles.ts";
 import { observe, reportOnSource } from "./source-report.ts";
 import type { Run } from "./tables.ts";
@@ -47,11 +47,10 @@ async function presetAt({ app, run }: Execution, { root, label }: Workplace): Pr
   throw presetNotFound(run.preset, label, presets);
 }
 
-function endingOf(exit: Exit | "timed_out", { name, timeoutMs }: Preset, log: Log): Ending {
+function endingOf(exit: Exit | "timed_out", preset: Preset, log: Log): Ending {
   if (exit === "timed_out") {
-    const message = `It did not end within ${ms(timeoutMs)}.`;
-    const hint = `If it needs longer, set \`timeout\` under [presets.${name}] in ${CONFIG_FILE}.`;
-    return { outcome: "timed_out", error: { code: "timed_out", message, hint } };
+    const message = `It did not end within ${ms(preset.timeoutMs)}.`;
+    return { outcome: "timed_out", error: { code: "timed_out", message, hint: timeoutHint(preset) } };
   }
   if (exit.signal) log.note(`The command ${describeExit(exit)}.`);
   return { outcome: exit.code === 0 ? "passed" : "failed", exitCode: exit.code };
@@ -65,6 +64,7 @@ async function test(execution: Execution, workplace: Workplace, cleanup: AsyncDi
   const preset = (await workplace.install?.(named.dir)) ? await presetAt(execution, workplace) : named;
   const { argv, dir, needs, source } = preset;
   const cwd = join(root, dir);
+  assertFolder(preset, root, workplace.label);
   const manifest = source === "script" && readManifest(cwd);
   if (manifest) assertDependencies(root, cwd, manifest, argv[0] as PackageManager);
 

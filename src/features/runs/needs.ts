@@ -7,7 +7,8 @@ import type { UsedServer } from "./model.ts";
 
 async function projectNamed({ app, run }: Execution, config: RepositoryConfig, name: string): Promise<Project> {
   const projects = app.use(Projects);
-  if (config.projects[name]) return projects.register(draftFromConfig(run.repository, run.worktree, config, name));
+  if (Object.hasOwn(config.projects, name))
+    return projects.register(draftFromConfig(run.repository, run.worktree, config, name));
   const project = projects.list(run.repository).find((candidate) => candidate.name === name);
   if (project) return project;
   const message = `Preset ${run.preset} needs ${name}, which is no project of this repository.`;

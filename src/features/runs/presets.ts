@@ -120,3 +120,24 @@ export function presetNotFound(name: string, where: string, presets: Preset[]): 
       : `Add a \`test\` script to package.json, or [presets.NAME] to ${CONFIG_FILE}.`;
   return notFound("preset_not_found", `There is no preset ${name} in ${where}.`, hint);
 }
+
+/** As it is written in the config, where a name such as `test:e2e` needs quotes. */
+function headerOf(name: string): string {
+  return `[presets.${/^[\w-]+$/.test(name) ? name : JSON.stringify(name)}]`;
+}
+
+export function timeoutHint({ name, source, argv, dir }: Preset): string {
+  if (source === "config") return `If it needs longer, set \`timeout\` under ${headerOf(name)} in ${CONFIG_FILE}.`;
+  const keys = [
+    `command = ${JSON.stringify(argv)}`,
+    ...(dir ? [`dir = ${JSON.stringify(dir)}`] : []),
+    'timeout = "1h"',
+  ];
+  return `If it needs longer, add ${headerOf(name)} to ${CONFIG_FILE}, with ${keys.map((key) => `\`${key}\``).join(", ")}.`;
+}
+
+export function assertFolder({ name, dir }: Preset, root: string, where: string): void {
+  if (isDirectory(join(root, dir))) return;
+  const hint = `Correct \`dir\` under ${headerOf(name)} in ${CONFIG_FILE}, or bring the branch up to date.`;
+  throw notFound("folder_missing", `Preset ${name} runs in ${dir}, and ${where} has no such folder.`, hint);
+}

@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { narrow } from "../../../src/features/runs/narrowing.ts";
+import { timeoutHint } from "../../../src/features/runs/presets.ts";
 import { appFiles, freePort, QUICK_CONFIG } from "../../support/sandbox.ts";
 import { sharedSandbox } from "./support.ts";
 
@@ -103,4 +104,24 @@ test("a preset with needs tests its own worktree's server, and switches and clai
   const broken = box.worktree(main, "broken");
   box.write(broken, { broken: "" });
   expect(await run(broken, "e2e")).toMatchObject({ outcome: "error", failure: ["boom: cannot start"] });
+});
+
+test("the hint for a timeout, pasted into the config, replaces the detected preset", async () => {
+  const project = '[projects.api]\ndir = "apps/api"\n';
+  const main = repository({}, { "apps/api/package.json": manifest({ "test:café": "true" }) }, project);
+  const listed = async () => (await call("list_test_presets", { worktreePath: main })).presets;
+  const [detected] = await listed();
+  const hint = timeoutHint({ ...detected, argv: detected.command });
+  const table = [hint.match(/\[presets.*?\]/)[0], ...[...hint.matchAll(/`(.*?)`/g)].map(([, key]) => key)];
+  box.write(main, { ".worktree-switcher.toml": project + table.join("\n") });
+  expect(await listed()).toMatchObject([
+    { name: "apps/api/test:café", commandLine: detected.commandLine, timeoutMs: 3_600_000 },
+  ]);
+});
+
+test("a wrong dir or needs is an error that names it, and registers nothing", async () => {
+  const config = `[presets."test:a"]\ncommand = ["true"]\ndir = "gone"\n[presets.b]\ncommand = ["true"]\nneeds = ["constructor"]\n`;
+  const main = repository({}, {}, config);
+  expect((await run(main, "test:a")).reason.hint).toContain('`dir` under [presets."test:a"]');
+  expect((await run(main, "b")).reason.code).toBe("project_not_found");
 });
