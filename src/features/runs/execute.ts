@@ -21,7 +21,7 @@ import { TestProfiles } from "./profiles.ts";
 import { observe, reportOnSource } from "./source-report.ts";
 import type { Run } from "./tables.ts";
 import { Toolchains } from "./toolchain.ts";
-import { openWorkplace, type Workplace } from "./workplace.ts";
+import { openWorkplace, type Workplace, withLastingHint } from "./workplace.ts";
 
 /** What the queue hands to whatever carries a run out. */
 export interface Execution {
@@ -111,5 +111,7 @@ async function test(execution: Execution, workplace: Workplace, cleanup: AsyncDi
 /** Carries a run out on this machine. It throws where the command could not be run, or the run was cancelled. */
 export async function executeRun(execution: Execution): Promise<Ending> {
   await using cleanup = new AsyncDisposableStack();
-  return await test(execution, await openWorkplace(execution, cleanup), cleanup);
+  return await test(execution, await openWorkplace(execution, cleanup), cleanup).catch((error: unknown) => {
+    throw withLastingHint(execution.app, error);
+  });
 }

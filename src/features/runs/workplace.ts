@@ -1,7 +1,7 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { App } from "../../core/app.ts";
-import { failed, notFound } from "../../core/errors.ts";
+import { AppError, failed, notFound } from "../../core/errors.ts";
 import { report } from "../../system/diagnostics.ts";
 import { childEnvironment } from "../../system/environment.ts";
 import { makePrivateFolder, realPath } from "../../system/files.ts";
@@ -9,7 +9,7 @@ import { setupCommands } from "../../system/packages.ts";
 import { describeExit } from "../../system/processes/spawn.ts";
 import { listWorktrees, type Worktree, worktreeLabel } from "../../system/repository.ts";
 import { assertMayExecute, assertPresent, CONFIG_FILE, readRepositoryConfig } from "../projects/index.ts";
-import { discardServersIn } from "../servers/index.ts";
+import { discardWorkspaceServers } from "../servers/index.ts";
 import { checkOut } from "./checkout.ts";
 import { runCommand } from "./command.ts";
 import type { Execution } from "./execute.ts";
@@ -84,7 +84,7 @@ async function inWorkspace(
   execution.step(`Checking out ${isolation.label} in a temporary workspace`);
   makePrivateFolder(workspacesFolder(app));
   cleanup.defer(async () => {
-    await discardServersIn(app, root);
+    await discardWorkspaceServers(app, root);
     await remove(root);
   });
   await checkOut(
@@ -94,6 +94,16 @@ async function inWorkspace(
     await listWorktrees(run.repository).then((all) => all.map(({ path }) => path)),
   );
   return { root, label: isolation.label, branch: async () => null, install: (dir) => install(execution, root, dir) };
+}
+
+/** A workspace is deleted with its run, so a hint must not send anyone there. */
+export function withLastingHint(app: App, error: unknown): unknown {
+  if (!(error instanceof AppError) || !error.hint.includes(workspacesFolder(app))) return error;
+  const hint =
+    error.code === "dependencies_missing"
+      ? `Commit a lock file at the root, or give the install commands as \`worktrees.setup\` in ${CONFIG_FILE}.`
+      : "That temporary workspace is deleted. To look further, run the preset in a worktree with the same content.";
+  return new AppError(error.kind, error.code, error.message, hint, error.details);
 }
 
 /** Makes a run's place ready. Whatever it made goes when `cleanup` is disposed. */

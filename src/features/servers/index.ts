@@ -10,7 +10,7 @@ export {
 export { detectDevCommand } from "./detect.ts";
 export { draftFromConfig, type Offer } from "./discover.ts";
 export { setProjectHttps } from "./https-operations.ts";
-export { borrowServer, discardServersIn, type LentServer } from "./lending.ts";
+export { borrowServer, discardServersIn, discardWorkspaceServers, type LentServer } from "./lending.ts";
 export * from "./profile-operations.ts";
 export { claimProject, lockProject } from "./reserve-operations.ts";
 export type { ServerState } from "./server.ts";

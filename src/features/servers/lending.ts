@@ -4,7 +4,9 @@ import type { Progress } from "../../core/operation.ts";
 import type { Project } from "../projects/index.ts";
 import { startAside } from "./control-operations.ts";
 import { Pool } from "./pool.ts";
+import type { Site } from "./site.ts";
 import { Sites } from "./sites.ts";
+import { Switcher } from "./switching.ts";
 import { adoptSearchPath } from "./targets.ts";
 import { Upkeep } from "./upkeep.ts";
 
@@ -42,12 +44,26 @@ export async function borrowServer(
   }
 }
 
-/** Stops and forgets every server in a worktree that is being removed. The caller checks reservations first. */
-export async function discardServersIn(app: App, worktree: string): Promise<void> {
-  const pool = app.use(Pool);
-  const sites = app
+function sitesServing(app: App, worktree: string): Site[] {
+  return app
     .use(Sites)
     .all()
-    .filter((site) => pool.find(site, worktree) || site.directPorts.has(worktree));
-  await Promise.all(sites.map((site) => app.use(Upkeep).discard(pool.server(site, worktree))));
+    .filter((site) => app.use(Pool).find(site, worktree) || site.directPorts.has(worktree));
+}
+
+/** Stops and forgets every server in a worktree that is being removed. The caller checks reservations first. */
+export async function discardServersIn(app: App, worktree: string): Promise<void> {
+  const servers = sitesServing(app, worktree).map((site) => app.use(Pool).server(site, worktree));
+  await Promise.all(servers.map((server) => app.use(Upkeep).discard(server)));
+}
+
+/** As `discardServersIn`, and frees the stable port of each project that was up only for this temporary workspace. */
+export async function discardWorkspaceServers(app: App, workspace: string): Promise<void> {
+  const sites = sitesServing(app, workspace);
+  await discardServersIn(app, workspace);
+  for (const site of sites) {
+    const others = app.use(Pool).of(site);
+    const isUnused = !site.row.activeWorktree && others.every(({ state }) => state === "stopped");
+    if (isUnused) await app.use(Switcher).takeDown(site);
+  }
 }

@@ -1,7 +1,8 @@
 import { expect, test } from "bun:test";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { until } from "../../support/sandbox.ts";
+import { hasListener } from "../../../src/system/ports.ts";
+import { appFiles, freePort, QUICK_CONFIG, until } from "../../support/sandbox.ts";
 import { sharedSandbox } from "./support.ts";
 
 const { box, repository, call, submit, read, run, receipt } = sharedSandbox();
@@ -142,4 +143,18 @@ test("a stranger's pull request does not run, in its worktree, merged in or by i
     expect([how, (await box.failure(main, "test", "run", "test", ...how)).code]).toEqual([how, code]);
   }
   expect((await run(main, "test", { commit: "main" })).verified).toBe(true);
+});
+
+test("a workspace's server leaves a project that was down with its port free, and no hint leads there", async () => {
+  const main = repository({}, appFiles(), `${QUICK_CONFIG}[presets.e2e]\ncommand = ["true"]\nneeds = ["app"]\n`);
+  const port = await freePort();
+  await box.json(main, "up", "--port", String(port));
+  await box.json(main, "down");
+  expect([(await run(main, "e2e", { commit: "HEAD" })).outcome, await hasListener(port)]).toEqual(["passed", false]);
+
+  box.commit(main, { ".gitignore": "", broken: "" });
+  expect((await run(main, "e2e", { commit: "HEAD" })).reason.hint).toContain("run the preset in a worktree");
+  const manifest = JSON.stringify({ scripts: { test: "true" }, dependencies: { left: "1" } });
+  const unlocked = repository({}, { "package.json": manifest });
+  expect((await run(unlocked, "test", { commit: "HEAD" })).reason.hint).toContain("Commit a lock file");
 });
