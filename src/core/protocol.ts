@@ -24,3 +24,6 @@ export function encodeCallerHeaders(values: CallerHeaders): Record<string, strin
   }
   return headers;
 }
+
+/** Holds the id of the test run that a process is part of. */
+export const RUN_VARIABLE = "WORKTREE_SWITCHER_RUN";

@@ -1,6 +1,7 @@
 import { Connection, runsAsAgent } from "../../client/connection.ts";
-import { invalid } from "../../core/errors.ts";
+import { conflict, invalid } from "../../core/errors.ts";
 import type { InputOf } from "../../core/operation.ts";
+import { RUN_VARIABLE } from "../../core/protocol.ts";
 import type * as tests from "../../features/runs/index.ts";
 import type { ProjectOption } from "../command.ts";
 import { hasColour, print, show, showProgress, usesJson } from "../output.ts";
@@ -58,9 +59,23 @@ async function endOf(connection: Connection, runId: string): Promise<tests.RunSu
   }
 }
 
+/** A run that waits for another would hold up the whole queue until its timeout. */
+async function assertNotInsideRun(connection: Connection, preset: string): Promise<void> {
+  const runId = process.env[RUN_VARIABLE];
+  if (!runId) return;
+  // The run may be another controller's.
+  const outer = await connection
+    .call<typeof tests.getTestRunStatus>("get_test_run_status", { runId })
+    .catch(() => undefined);
+  if (outer?.state !== "running") return;
+  const message = `This is part of the run of ${outer.preset}, so ${preset} would wait in the queue behind it.`;
+  throw conflict("nested_run", message, `In ${outer.preset}, call the command of ${preset} directly.`);
+}
+
 export async function runPreset(preset: string, files: string[], options: RunOptions): Promise<void> {
   const { wait, reuse, commit, key, project } = options;
   const connection = await Connection.open();
+  if (wait) await assertNotInsideRun(connection, preset);
   const submission = connection.call<typeof tests.runTest>(
     "run_test",
     {

@@ -3,6 +3,7 @@ import ms from "ms";
 import type { App } from "../../core/app.ts";
 import type { Caller } from "../../core/caller.ts";
 import { toAppError } from "../../core/errors.ts";
+import { RUN_VARIABLE } from "../../core/protocol.ts";
 import type { Log } from "../../system/log.ts";
 import { assertDependencies, type PackageManager, readManifest } from "../../system/packages.ts";
 import { describeExit, type Exit } from "../../system/processes/spawn.ts";
@@ -72,7 +73,11 @@ async function test(execution: Execution, workplace: Workplace, cleanup: AsyncDi
   const servers = await startNeededServers(execution, root, config, needs, cleanup);
   const urls = servers.flatMap(({ url, variables }) => variables.map((name) => [name, url]));
   const profile = app.use(TestProfiles).of(run.repository, run.preset);
-  const env = { ...runEnvironment(run.searchPath, profile.variables), ...Object.fromEntries(urls) };
+  const env = {
+    ...runEnvironment(run.searchPath, profile.variables),
+    ...Object.fromEntries(urls),
+    [RUN_VARIABLE]: run.id,
+  };
   const toolchain = await app.use(Toolchains).describe(preset, { root, searchPath: run.searchPath });
 
   const watch = await watchSource(root);

@@ -115,3 +115,13 @@ test("a listing looks at the content only of worktrees that have runs", async ()
   const snapshots = readFileSync(join(own.stateDir, "controller.log"), "utf8").match(/write-tree \(in .*\)/g);
   expect(new Set(snapshots)).toEqual(new Set([`write-tree (in ${main})`]));
 });
+
+test("`test run` inside a run is refused, instead of waiting for itself", async () => {
+  const main = repository({ outer: `echo $WORKTREE_SWITCHER_RUN > $HOME/run-id; ${HELD}`, inner: "true" });
+  const outer = await submit(main, "outer");
+  await started(main);
+  const inside = { env: { WORKTREE_SWITCHER_RUN: readFileSync(join(box.home, "run-id"), "utf8").trim() } };
+  expect((await box.failure(main, "test", "run", "inner", inside)).code).toBe("nested_run");
+  await call("cancel_test_run", { runId: outer.id });
+  expect((await box.json(main, "test", "run", "inner", inside)).outcome).toBe("passed");
+});
