@@ -1,6 +1,6 @@
 import { dirname, join, relative } from "node:path";
 import { glob } from "tinyglobby";
-import { invalid } from "../../core/errors.ts";
+import { type AppError, invalid, toAppError } from "../../core/errors.ts";
 import { readTextFile } from "../../system/files.ts";
 import { readManifest } from "../../system/packages.ts";
 import type { Worktree } from "../../system/repository.ts";
@@ -25,11 +25,17 @@ export function draftFromConfig(repository: string, path: string, config: Reposi
 async function pnpmPatterns(file: string): Promise<unknown[]> {
   const text = readTextFile(file);
   if (!text) return [];
-  const document = (await import("yaml")).parseDocument(text);
-  const problem = document.errors[0]?.message.split(":\n")[0];
-  if (problem) throw invalid("invalid_config", `${file} cannot be read: ${problem}`, "Correct the file.");
-  const packages: unknown = document.toJS()?.packages;
-  return Array.isArray(packages) ? packages : [];
+  const { parse } = await import("yaml");
+  const unreadable = (problem: string): AppError =>
+    invalid("invalid_config", `${file} cannot be read: ${problem}`, "Correct the file. Put each pattern in quotes.");
+  let packages: unknown;
+  try {
+    packages = parse(text, { logLevel: "error" })?.packages ?? [];
+  } catch (error) {
+    throw unreadable(toAppError(error).message.split(":\n")[0] ?? "");
+  }
+  if (!Array.isArray(packages)) throw unreadable('packages: expected a list such as ["apps/*"]');
+  return packages;
 }
 
 async function workspaceOffers(root: string): Promise<Offer[]> {

@@ -164,3 +164,15 @@ test("a server that insists on the stable port runs directly, and a failed switc
   await box.controller();
   await until(async () => (await textAt(url)) === "feature");
 });
+
+test("a mistake in pnpm-workspace.yaml is reported with the file", async () => {
+  await using own = new Sandbox();
+  const main = own.repository("app", { "package.json": "{}" });
+  for (const text of ["packages:\n  - **/web\n", "packages: apps/*\n", "packages: [\n"]) {
+    own.write(main, { "pnpm-workspace.yaml": text });
+    expect(await own.failure(main, "up")).toMatchObject({
+      code: "invalid_config",
+      message: expect.stringContaining("pnpm-workspace.yaml"),
+    });
+  }
+});
