@@ -1,9 +1,9 @@
-import { type FSWatcher, lstatSync, mkdirSync, watch, writeFileSync } from "node:fs";
+import { type FSWatcher, lstatSync, mkdirSync, readdirSync, readFileSync, watch, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { App } from "../../core/app.ts";
 import { Serial } from "../../core/serial.ts";
 import { report } from "../../system/diagnostics.ts";
-import { readTextFile, realPath, writeAtomically } from "../../system/files.ts";
+import { isDirectory, readTextFile, realPath, writeAtomically } from "../../system/files.ts";
 import { listWorktrees } from "../../system/repository.ts";
 import { Projects } from "../projects/index.ts";
 import type { StartedWorktree } from "../worktrees/index.ts";
@@ -35,12 +35,22 @@ function excludeFile(repository: string): string {
   return realPath(file) ?? file;
 }
 
+/** One character a byte, since the user's patterns may be in any encoding. Git skips a BOM only at the very start. */
+function readBytes(file: string): string {
+  return exists(file) ? readFileSync(file, "latin1").replace(/^\xef\xbb\xbf/, "") : "";
+}
+
+function complain(error: unknown): void {
+  report("could not keep the sandbox's files out of sight", error);
+}
+
 /**
  * Keeps the stubs out of `git status` through `info/exclude`. A pattern cannot ask for an empty file, so each
  * worktree's root is watched, and a name is taken off the list as soon as a real file has it.
  */
 export class StubExclusions {
   private readonly watchers = new Map<string, FSWatcher[]>();
+  private readonly due = new Set<string>();
   private readonly changes = new Serial();
 
   constructor(private readonly app: App) {}
@@ -66,43 +76,76 @@ export class StubExclusions {
 
   /** `alsoSettings` is for a `.claude` folder with a .gitignore of the user's, where ours cannot go. */
   update(repository: string, alsoSettings = false): Promise<void> {
-    return this.changes.run(repository, async () => {
-      const roots = (await listWorktrees(repository)).filter(({ missing }) => !missing).map(({ path }) => path);
-      this.watch(repository, roots);
-      const file = excludeFile(repository);
-      const before = readTextFile(file) ?? "";
-      const [start, end] = [before.indexOf(BEGIN), before.indexOf(END)];
-      const hasBlock = start >= 0 && end > start;
-      const theirs = hasBlock ? before.slice(0, start) + before.slice(end + END.length).trimStart() : before;
-      const keepsSettings = alsoSettings || (hasBlock && before.slice(start, end).includes(SETTINGS));
-      const patterns = ROOT_STUBS.filter((name) => !roots.some((root) => hasContent(join(root, name)))).flatMap(
-        filesOnly,
-      );
-      const inClaude = keepsSettings ? [SETTINGS, ...CLAUDE_STUBS].flatMap((name) => filesOnly(`.claude/${name}`)) : [];
-      // Ours come first, so that where the user has a rule for one of these names, it wins.
-      const after = [BEGIN, ...patterns, ...inClaude, END, theirs].join("\n");
-      if (after !== before) writeAtomically(file, after, 0o644);
-    });
+    return this.changes.run(repository, () => this.rewrite(repository, alsoSettings));
   }
 
-  private watch(repository: string, roots: string[]): void {
-    const complain = (error: unknown): void => report("could not keep the sandbox's files out of sight", error);
-    const known = (root: string): string => ROOT_STUBS.map((name) => hasContent(join(root, name))).join();
+  private async rewrite(repository: string, alsoSettings: boolean): Promise<void> {
     const previous = this.watchers.get(repository) ?? [];
-    const watchers = roots.flatMap((root) => {
-      const seen = known(root);
-      const onChange = (_event: string, name: string | null): void => {
-        if (ROOT_STUBS.includes(name ?? "") && known(root) !== seen) this.update(repository).catch(complain);
-      };
-      try {
-        return watch(root, { persistent: false }, onChange).on("error", complain);
-      } catch (error) {
-        complain(error);
-        return [];
-      }
+    // Before the list is read, so that no worktree appears unseen in between.
+    this.watchers.set(repository, this.watchRecords(repository));
+    const worktrees = await listWorktrees(repository).finally(() => {
+      for (const watcher of previous) watcher.close();
     });
-    this.watchers.set(repository, watchers);
-    for (const watcher of previous) watcher.close();
+    const roots = worktrees.filter(({ missing }) => !missing).map(({ path }) => path);
+    this.watchers.get(repository)?.push(...roots.flatMap((root) => this.watchRoot(repository, root)));
+    const file = excludeFile(repository);
+    const before = readBytes(file);
+    const [start, end] = [before.indexOf(BEGIN), before.indexOf(END)];
+    const hasBlock = start >= 0 && end > start;
+    const theirs = hasBlock ? before.slice(0, start) + before.slice(end + END.length).replace(/^\r?\n/, "") : before;
+    const keepsSettings = alsoSettings || (hasBlock && before.slice(start, end).includes(SETTINGS));
+    // With only the main checkout left, no sandbox of ours makes stubs.
+    const stubs = worktrees.every(({ isMain }) => isMain) ? [] : ROOT_STUBS;
+    const patterns = stubs.filter((name) => !roots.some((root) => hasContent(join(root, name)))).flatMap(filesOnly);
+    const inClaude = keepsSettings ? [SETTINGS, ...CLAUDE_STUBS].flatMap((name) => filesOnly(`.claude/${name}`)) : [];
+    // Ours come first, so that where the user has a rule for one of these names, it wins.
+    const after = [BEGIN, ...patterns, ...inClaude, END, theirs].join("\n");
+    // Writing would make the folders of a repository that is being deleted.
+    if (after !== before && exists(join(repository, "HEAD")))
+      writeAtomically(file, Buffer.from(after, "latin1"), 0o644);
+  }
+
+  /** The block applies to every worktree, also to one that Git adds or moves by itself, or that is restored. */
+  private watchRecords(repository: string): FSWatcher[] {
+    const records = join(repository, "worktrees");
+    const watchers = [
+      ...this.watch(repository, repository, (name) => name === "worktrees"),
+      ...this.watch(repository, records, () => true),
+    ];
+    // Git holds `locked` until a new worktree is complete, and rewrites `gitdir` for a move.
+    const isPlaced = (name: string): boolean => name === "locked" || name === "gitdir";
+    const ids = isDirectory(records) ? readdirSync(records) : [];
+    return [...watchers, ...ids.flatMap((id) => this.watch(repository, join(records, id), isPlaced))];
+  }
+
+  private watchRoot(repository: string, root: string): FSWatcher[] {
+    const known = (): string => ROOT_STUBS.map((name) => hasContent(join(root, name))).join();
+    const seen = known();
+    return this.watch(repository, root, (name) => ROOT_STUBS.includes(name) && known() !== seen);
+  }
+
+  private watch(repository: string, folder: string, matters: (name: string) => boolean): FSWatcher[] {
+    const onChange = (_event: string, name: string | null): void => {
+      if (matters(name ?? "")) this.updateSoon(repository);
+    };
+    try {
+      return [watch(folder, { persistent: false }, onChange).on("error", complain)];
+    } catch (error) {
+      if (exists(folder)) complain(error);
+      return [];
+    }
+  }
+
+  /** One update serves all the events that come before it begins. */
+  private updateSoon(repository: string): void {
+    if (this.due.has(repository)) return;
+    this.due.add(repository);
+    this.changes
+      .run(repository, async () => {
+        this.due.delete(repository);
+        if (isDirectory(repository)) await this.rewrite(repository, false);
+      })
+      .catch(complain);
   }
 }
 

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "bun:test";
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Sandbox, until } from "../../support/sandbox.ts";
 import { inState, installAgents, noted, release, script } from "./support.ts";
@@ -75,4 +75,25 @@ test("tracked settings stay as they are", async () => {
   const main = box.repository("own", { ".claude/settings.json": '{"model":"opus"}', ".claude/.gitignore": "cache\n" });
   const { path } = await box.json(main, "wt", "start", "task");
   expect([readJson(path, ".claude/settings.json"), changesIn(path)]).toEqual([{ model: "opus" }, ""]);
+});
+
+test("the user's files show in a worktree that Git added or that was restored, and after the last one is gone", async () => {
+  const main = box.repository("later", { "a.txt": "a\n" });
+  const exclude = join(main, ".git/info/exclude");
+  const ownRule = Buffer.from("caf\xe9\n", "latin1");
+  writeFileSync(exclude, ownRule);
+  const { path } = await box.json(main, "wt", "start", "task");
+  expect(readFileSync(exclude).subarray(-ownRule.length)).toEqual(ownRule);
+
+  await box.json(main, "wt", "clean", "task");
+  await until(() => !readFileSync(exclude, "utf8").includes("/.bashrc"));
+  await box.json(main, "wt", "restore", "task");
+  await until(() => readFileSync(exclude, "utf8").includes("/.bashrc"));
+  box.write(path, { config: "mine" });
+  await until(() => changesIn(path) === "?? config");
+
+  const byHand = join(box.home, "by-hand");
+  box.git(main, "worktree", "add", "--quiet", byHand);
+  box.write(byHand, { ".mcp.json": "{}" });
+  await until(() => changesIn(byHand) === "?? .mcp.json");
 });
