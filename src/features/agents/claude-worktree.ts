@@ -8,7 +8,7 @@ import { listWorktrees } from "../../system/repository.ts";
 import { Projects } from "../projects/index.ts";
 import type { StartedWorktree } from "../worktrees/index.ts";
 import { sandboxSettings } from "./claude-sandbox.ts";
-import { exists, hideIn, isFree, isHiddenByUs } from "./hidden-files.ts";
+import { exists, hideIn, isFree, isHiddenByUs, ownIgnoreFile } from "./hidden-files.ts";
 import { lenientSettings } from "./settings.ts";
 
 /** Claude Code's sandbox guards these names by putting an empty file where there is none. */
@@ -163,6 +163,23 @@ export function hideSandboxStubs(app: App, repository: string, worktree: string)
   return hide(app, repository, worktree, hidesSettings);
 }
 
+function settingsText(app: App): string {
+  return `${JSON.stringify(sandboxSettings(app.paths), null, 2)}\n`;
+}
+
+/** Our two files give way to the repository's own. Settings that the user has edited are theirs. */
+export function claudeFilesMakingWay(app: App, worktree: string, arriving: string[]): string[] {
+  const [settings, ignoreFile] = [`.claude/${SETTINGS}`, ".claude/.gitignore"];
+  if (!arriving.includes(settings) && !arriving.includes(ignoreFile)) return [];
+  const folder = join(worktree, ".claude");
+  const hasOurSettings = isHiddenByUs(folder, SETTINGS) && readTextFile(join(worktree, settings)) === settingsText(app);
+  // Without our .gitignore the settings would show, so they go too and are written again.
+  return [
+    ...(hasOurSettings ? [settings] : []),
+    ...(arriving.includes(ignoreFile) && ownIgnoreFile(folder) ? [ignoreFile] : []),
+  ];
+}
+
 /** Gives a plain `claude` the sandbox in a worktree that has no settings. */
 export async function writeClaudeSettings({ app, repository, path }: StartedWorktree): Promise<void> {
   if (!lenientSettings(app.paths).claude_settings) return;
@@ -172,5 +189,5 @@ export async function writeClaudeSettings({ app, repository, path }: StartedWork
   await hide(app, repository, path, true);
   if (!writes) return;
   mkdirSync(folder, { recursive: true });
-  writeFileSync(join(folder, SETTINGS), `${JSON.stringify(sandboxSettings(app.paths), null, 2)}\n`);
+  writeFileSync(join(folder, SETTINGS), settingsText(app));
 }

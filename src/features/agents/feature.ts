@@ -2,8 +2,8 @@ import type { Feature } from "../../core/feature.ts";
 import { authenticators, watchables } from "../../core/slots.ts";
 import { report } from "../../system/diagnostics.ts";
 import { factsProviders, occupantFinders } from "../projects/index.ts";
-import { afterStart } from "../worktrees/index.ts";
-import { StubExclusions, writeClaudeSettings } from "./claude-worktree.ts";
+import { afterStart, makesWay } from "../worktrees/index.ts";
+import { claudeFilesMakingWay, StubExclusions, writeClaudeSettings } from "./claude-worktree.ts";
 import { agentFacts, agentsAtWork, authenticateAgent } from "./contributions.ts";
 import { forgetAgent, getAgentTerminal, resumeAgent, stopAgent } from "./control-operations.ts";
 import { migrations } from "./migrations/index.ts";
@@ -36,6 +36,7 @@ export const agentsFeature: Feature = {
     factsProviders.provide(agentFacts),
     occupantFinders.provide(agentsAtWork),
     afterStart.provide(writeClaudeSettings),
+    makesWay.provide(claudeFilesMakingWay),
   ],
   open: (app) => app.use(Agents).load(),
   async start(app) {

@@ -9,7 +9,7 @@ export function exists(path: string): boolean {
   return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
 }
 
-function ownIgnoreFile(folder: string): string | undefined {
+export function ownIgnoreFile(folder: string): string | undefined {
   const file = join(folder, ".gitignore");
   const content = lstatSync(file, { throwIfNoEntry: false })?.isFile() ? readTextFile(file) : undefined;
   return content?.startsWith(HEADER) ? content : undefined;

@@ -27,6 +27,6 @@ export {
 } from "./restore-operations.ts";
 export { type ChangedFile, type DiffSummary, diffSummary, type ReviewedCommit } from "./review.ts";
 export { checkConflicts, reviewWorktree } from "./review-operations.ts";
-export { afterStart, type StartedWorktree } from "./slots.ts";
+export { afterStart, makesWay, type StartedWorktree } from "./slots.ts";
 export { finishSetup, openWorktree, retrySetup, type StartRequest, type StartResult } from "./start.ts";
 export { createWorktree, getSetupLog, setUpWorktree, trustWorktree } from "./start-operations.ts";

@@ -7,7 +7,8 @@ import { nameField, taskIn } from "./names.ts";
 import { scriptLogFile } from "./scripts.ts";
 import { readWorktreeSettings } from "./settings.ts";
 import { Setups, setUp, setupReport } from "./setup.ts";
-import { finishSetup, openWorktree, startResult, tellStarted } from "./start.ts";
+import { tellStarted } from "./slots.ts";
+import { finishSetup, openWorktree, startResult } from "./start.ts";
 import { Trust } from "./trust.ts";
 import { announce } from "./turns.ts";
 

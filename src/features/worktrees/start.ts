@@ -13,7 +13,7 @@ import { NO_HOOKS, PATIENT } from "./refs.ts";
 import { removeWorktree } from "./removal.ts";
 import type { ScriptCall } from "./scripts.ts";
 import { Setups, setUp, setupReport, sourceCheckout } from "./setup.ts";
-import { afterStart, type StartedWorktree } from "./slots.ts";
+import { tellStarted } from "./slots.ts";
 import { findStartPoint, type StartPoint } from "./start-point.ts";
 import { Trust } from "./trust.ts";
 import { announce, Turns } from "./turns.ts";
@@ -113,10 +113,6 @@ async function forgetIfMissing(call: ScriptCall, scope: Scope, name: string): Pr
   const gone = scope.worktrees.find(({ branch, missing }) => missing && branches.includes(branch ?? ""));
   if (!gone || existsSync(gone.path)) return;
   await call.app.use(Turns).worktree.run(gone.path, () => removeWorktree(call, scope, gone.path, {}));
-}
-
-export async function tellStarted(started: StartedWorktree): Promise<void> {
-  for (const react of started.app.contributions(afterStart)) await react(started);
 }
 
 /** Creates or resumes a worktree and copies its ignored files. It runs no set-up command, so it is quick. */

@@ -97,3 +97,21 @@ test("the user's files show in a worktree that Git added or that was restored, a
   box.write(byHand, { ".mcp.json": "{}" });
   await until(() => changesIn(byHand) === "?? .mcp.json");
 });
+
+test.each(["settings.json", ".gitignore"])("our files make way when a sync brings .claude/%s", async (name) => {
+  const main = box.repository(`arriving-${name}`, { "a.txt": "a\n" });
+  const { path } = await box.json(main, "wt", "start", "task");
+  box.commit(main, { [`.claude/${name}`]: "{}" });
+  await box.json(main, "wt", "sync", "task");
+  expect([readJson(path, ".claude", name), changesIn(path)]).toEqual([{}, ""]);
+  if (name === ".gitignore") expect(readJson(path, ".claude/settings.json").sandbox.enabled).toBe(true);
+});
+
+test("settings that the user has edited stop a sync that would replace them", async () => {
+  const main = box.repository("edited", { "a.txt": "a\n" });
+  const { path } = await box.json(main, "wt", "start", "task");
+  box.write(path, { ".claude/settings.json": '{"model":"opus"}' });
+  box.commit(main, { ".claude/settings.json": "{}" });
+  expect(await box.failure(main, "wt", "sync", "task")).toMatchObject({ code: "local_changes" });
+  expect(readJson(path, ".claude/settings.json")).toEqual({ model: "opus" });
+});

@@ -1,5 +1,6 @@
-import { lstatSync } from "node:fs";
+import { lstatSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import type { App } from "../../../core/app.ts";
 import { conflict, failed } from "../../../core/errors.ts";
 import { git, runGit } from "../../../system/git.ts";
 import { listWorktrees, type Worktree, worktreeLabel } from "../../../system/repository.ts";
@@ -8,6 +9,7 @@ import { clip } from "../../../system/text.ts";
 import { Footprint } from "../footprint.ts";
 import { assertSettled, uncommittedPaths } from "../guards.ts";
 import { NO_HOOKS, PATIENT, some } from "../refs.ts";
+import { makesWay, tellStarted } from "../slots.ts";
 
 function isFileAt(path: string): boolean {
   try {
@@ -17,17 +19,24 @@ function isFileAt(path: string): boolean {
   }
 }
 
+/** The files on disk where the later commit adds one, and those of ours that will make way. */
+async function obstacles(app: App, path: string, from: string, to: string): Promise<{ all: string[]; ours: string[] }> {
+  const added = await git(path, ["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=A", from, to]);
+  const all = added.split("\0").filter((file) => file && isFileAt(join(path, file)));
+  return { all, ours: app.contributions(makesWay).flatMap((find) => find(app, path, all)) };
+}
+
 /** Throws if moving a checkout from one commit to another would touch its local changes, or an ignored file. */
-export async function assertUndisturbed(checkout: Worktree, from: string, to: string): Promise<void> {
+export async function assertUndisturbed(app: App, checkout: Worktree, from: string, to: string): Promise<void> {
   const { path } = checkout;
   assertSettled(checkout);
-  const [changed, local, added] = await Promise.all([
+  const [changed, local, { all, ours }] = await Promise.all([
     changedPaths(path, from, to),
     uncommittedPaths(path),
-    git(path, ["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=A", from, to]),
+    obstacles(app, path, from, to),
   ]);
   const footprint = new Footprint(changed);
-  const inTheWay = added.split("\0").filter((file) => file && isFileAt(join(path, file)));
+  const inTheWay = all.filter((file) => !ours.includes(file));
   const files = [...new Set([...local.filter((file) => footprint.touches(file)), ...inTheWay])];
   if (files.length === 0) return;
   const message = `${path} has local changes in ${clip(some(files), 1_000)}, which this would overwrite. Nothing was changed.`;
@@ -39,7 +48,17 @@ export async function checkoutOf(repository: string, branch: string): Promise<Wo
 }
 
 /** The one step that changes a checkout. Git does it whole or not at all, also if the controller dies meanwhile. */
-export async function advanceCheckout(checkout: Worktree, to: string, reason: string, runsHooks = true): Promise<void> {
+export async function advanceCheckout(
+  app: App,
+  repository: string,
+  checkout: Worktree,
+  to: string,
+  reason: string,
+  runsHooks = true,
+): Promise<void> {
+  const { path, branch, head } = checkout;
+  const ours = head ? (await obstacles(app, path, head, to)).ours : [];
+  for (const file of ours) rmSync(join(path, file));
   const careful = [
     "--ff-only",
     "--quiet",
@@ -49,13 +68,15 @@ export async function advanceCheckout(checkout: Worktree, to: string, reason: st
     "--no-verify-signatures",
   ];
   const args = [...(runsHooks ? [] : NO_HOOKS), "merge", ...careful, to];
-  const { exitCode, stderr } = await runGit(checkout.path, args, { ...PATIENT, env: { GIT_REFLOG_ACTION: reason } });
+  const { exitCode, stderr } = await runGit(path, args, { ...PATIENT, env: { GIT_REFLOG_ACTION: reason } });
+  if (ours.length > 0) await tellStarted({ app, repository, path, branch, created: false });
   if (exitCode === 0) return;
   const message = `Git would not move ${worktreeLabel(checkout)} in ${checkout.path}: ${clip(stderr, 1_000)}`;
   throw failed("merge_refused", message, "Follow Git's advice, and try again.");
 }
 
 export async function advanceBranch(
+  app: App,
   repository: string,
   branch: string,
   from: string,
@@ -65,6 +86,6 @@ export async function advanceBranch(
   const checkout = await checkoutOf(repository, branch);
   if (checkout && checkout.head !== from)
     throw conflict("target_moved", `${branch} moved while the merge was being prepared.`, "Try again.");
-  if (checkout) await advanceCheckout(checkout, to, reason);
+  if (checkout) await advanceCheckout(app, repository, checkout, to, reason);
   else await git(repository, ["update-ref", "-m", reason, `refs/heads/${branch}`, to, from]);
 }

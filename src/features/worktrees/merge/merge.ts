@@ -86,7 +86,7 @@ async function mergeInTurn(
   const state = result === target.commit ? "up_to_date" : "merged";
   if (state === "merged") {
     progress(`Merging ${name} into ${into}`);
-    await advanceBranch(scope.repository, into, target.commit, result, `merge ${name}`);
+    await advanceBranch(app, scope.repository, into, target.commit, result, `merge ${name}`);
   }
   await app.db.delete(mergeRequests).where(eq(mergeRequests.path, path));
   announce(app, path);

@@ -139,6 +139,6 @@ export async function planMerge(
     throw error;
   });
   const checkout = scope.worktrees.find(({ branch, missing }) => branch === target.name && !missing);
-  if (checkout && result !== target.commit) await assertUndisturbed(checkout, target.commit, result);
+  if (checkout && result !== target.commit) await assertUndisturbed(app, checkout, target.commit, result);
   return { target, head: source.commit, tree, dirty, result, staying };
 }

@@ -42,8 +42,15 @@ async function sync({ app, caller }: Call, known: Scope, path: string): Promise<
     strategy: "merge",
     hint: `To resolve them, run \`git merge ${shellWord(base.name)}\` in ${path}.`,
   });
-  await assertUndisturbed(task, head, result);
-  await advanceCheckout(task, result, `merge ${base.name}`, !app.use(Trust).strangerIn(scope.repository, task));
+  await assertUndisturbed(app, task, head, result);
+  await advanceCheckout(
+    app,
+    scope.repository,
+    task,
+    result,
+    `merge ${base.name}`,
+    !app.use(Trust).strangerIn(scope.repository, task),
+  );
   announce(app, path);
   return { path, branch, from: base.name, commits, head: result };
 }
