@@ -1,6 +1,6 @@
 import type { App } from "../../core/app.ts";
 import { conflict } from "../../core/errors.ts";
-import { unfinishedOperation, type Worktree, worktreeLabel } from "../../system/repository.ts";
+import { findDefaultBranch, unfinishedOperation, type Worktree, worktreeLabel } from "../../system/repository.ts";
 import type { Scope } from "../projects/index.ts";
 import * as guards from "./guards.ts";
 import { History } from "./history.ts";
@@ -46,6 +46,12 @@ async function hasUnmergedCommits(
   return Boolean(mergedInto && head && !(await app.use(History).hasLanded(repository, head, mergedInto)));
 }
 
+/** A bare repository has no main checkout of Git's, so the one with the default branch stands for it. */
+async function standsForMain({ repository, worktrees }: Scope, { branch, missing }: Worktree): Promise<boolean> {
+  if (missing || !branch || worktrees.some(({ isMain }) => isMain)) return false;
+  return branch === (await findDefaultBranch(repository))?.name;
+}
+
 /** Throws unless the worktree may go. It changes nothing. */
 export async function checkRemoval(
   { app, caller }: ScriptCall,
@@ -54,7 +60,7 @@ export async function checkRemoval(
   options: RemovalOptions,
 ): Promise<Selection | undefined> {
   const { path, missing } = worktree;
-  guards.assertRemovable(scope, worktree);
+  guards.assertRemovable(scope, { ...worktree, isMain: worktree.isMain || (await standsForMain(scope, worktree)) });
   findGitDir(scope.repository, worktree);
   const others = await guards.othersIn(app, caller, scope, path);
   const stopping = others.filter(({ stop }) => options.stopAgents && stop);

@@ -27,6 +27,8 @@ test("a bare clone in .bare, with its worktrees beside it", async () => {
   box.write(folder, { ".git": "gitdir: ./.bare\n" });
   box.git(folder, "worktree", "add", "--quiet", "main");
   await lifeOfATask(folder, join(folder, "main"), "task");
+  const refusal = await box.failure(folder, "wt", "clean", "main", "--discard", "--force");
+  expect([refusal.code, has(folder, "main")]).toEqual(["main_worktree", true]);
 });
 
 test("spaces, accents, quotes and a leading dash, through a link", async () => {
