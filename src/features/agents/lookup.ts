@@ -3,7 +3,8 @@ import type { Caller } from "../../core/caller.ts";
 import { type AppError, forbidden, notFound } from "../../core/errors.ts";
 import { isDirectory, realPath } from "../../system/files.ts";
 import { findRepository, listWorktrees, worktreeLabel } from "../../system/repository.ts";
-import { Projects, resolveScope, type Scope, type Target, worktreeContaining, worktreeIn } from "../projects/index.ts";
+import { Projects, resolveScope, type Scope, type Target, worktreeContaining } from "../projects/index.ts";
+import { taskIn } from "../worktrees/index.ts";
 import { Agents, isLive } from "./registry.ts";
 import { Strangers } from "./strangers.ts";
 import type { Agent } from "./tables.ts";
@@ -76,7 +77,7 @@ export async function findAgent(app: App, target: { agent?: string } & Target, c
   if (name && (await app.use(Strangers).find()).some(({ id }) => id === name)) throw notOurs(name);
 
   const scope = await resolveScope(app, { projectId: target.projectId, worktreePath: name }, caller);
-  const worktree = worktreeIn(scope, name);
+  const worktree = taskIn(scope, name);
   const there = agents.all().filter((agent) => agent.worktree === worktree.path);
   const agent = there.find(isLive) ?? there[0];
   if (agent) return agent;

@@ -3,15 +3,8 @@ import type { App } from "../../core/app.ts";
 import { forbidden, invalid } from "../../core/errors.ts";
 import { idempotencyKey, line } from "../../core/fields.ts";
 import { type Call, defineOperation } from "../../core/operation.ts";
-import {
-  assertMayExecute,
-  assertPresent,
-  projectField,
-  resolveScope,
-  targetFields,
-  worktreeIn,
-} from "../projects/index.ts";
-import { finishSetup, openWorktree, type StartResult } from "../worktrees/index.ts";
+import { assertMayExecute, assertPresent, projectField, resolveScope, targetFields } from "../projects/index.ts";
+import { finishSetup, openWorktree, type StartResult, taskIn } from "../worktrees/index.ts";
 import { assertRoom, assertUnoccupied, choose, depthFor, requireProgram } from "./admission.ts";
 import { previewsOf } from "./briefing.ts";
 import { type AgentType, BUILTIN_TYPES, CLAUDE_WIRING } from "./builtin-types.ts";
@@ -34,7 +27,7 @@ async function placeOf(
   target: z.output<z.ZodObject<typeof targetFields>>,
 ): Promise<Place & { isMain: boolean }> {
   const scope = await resolveScope(app, target, caller);
-  const { path, branch, isMain } = assertPresent(worktreeIn(scope, target.worktreePath));
+  const { path, branch, isMain } = assertPresent(taskIn(scope, target.worktreePath));
   about(path);
   return { repository: scope.repository, worktree: path, branch, isMain };
 }

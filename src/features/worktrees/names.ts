@@ -4,6 +4,7 @@ import { line } from "../../core/fields.ts";
 import { listWorktrees, type Worktree } from "../../system/repository.ts";
 import { shellWord } from "../../system/text.ts";
 import { readRepositoryConfig, type Scope, worktreeIn } from "../projects/index.ts";
+import { branchTip } from "./refs.ts";
 
 /** The rules of `git check-ref-format --branch`, which does not say which one a name breaks. */
 const BRANCH_RULES: [RegExp, string][] = [
@@ -53,6 +54,12 @@ export function branchesMeant({ worktrees }: Scope, name: string, source: Worktr
   if (pullRequest) return [`pr-${pullRequest}`];
   const prefix = source ? readRepositoryConfig(source.path, worktrees).worktrees.prefix : "";
   return name.startsWith(prefix) ? [name] : [name, prefix + name];
+}
+
+/** The local branch that a typed name means, with or without the prefix. Any other name comes back as it is. */
+export async function branchMeant(scope: Scope, name: string, source: Worktree | undefined): Promise<string> {
+  for (const branch of branchesMeant(scope, name, source)) if (await branchTip(scope.repository, branch)) return branch;
+  return name;
 }
 
 /** As `worktreeIn`, and a pull request's worktree also goes by the name that it was started with. */

@@ -8,8 +8,8 @@ import { git, runGit } from "../../system/git.ts";
 import { listWorktrees, repositoryName, type Worktree } from "../../system/repository.ts";
 import { clip } from "../../system/text.ts";
 import { assertPresent, readRepositoryConfig, resolveScope, type Scope } from "../projects/index.ts";
-import { assertFolderName, branchesMeant } from "./names.ts";
-import { NO_HOOKS, PATIENT } from "./refs.ts";
+import { assertFolderName, branchesMeant, branchMeant } from "./names.ts";
+import { commitOf, NO_HOOKS, PATIENT } from "./refs.ts";
 import { removeWorktree } from "./removal.ts";
 import type { ScriptCall } from "./scripts.ts";
 import { Setups, setUp, setupReport, sourceCheckout } from "./setup.ts";
@@ -96,7 +96,10 @@ async function findOrAdd(call: ScriptCall, known: Scope, request: StartRequest):
   if (request.dir) assertFolderName(request.dir);
   // A mistake in the config would otherwise show only once the worktree is there.
   if (source) readRepositoryConfig(source.path, scope.worktrees);
-  const point = await findStartPoint(scope, request, branches, progress);
+  // A tag or a commit of that very name comes before a branch with the prefix.
+  const isRevision = !request.base || (await commitOf(scope.here?.path ?? scope.repository, request.base));
+  const base = isRevision ? request.base : await branchMeant(scope, request.base ?? "", source);
+  const point = await findStartPoint(scope, { name: request.name, base }, branches, progress);
   const path = folderFor(scope, point.branch, request.dir);
   const there =
     onBranch(point.branch) ?? scope.worktrees.find((worktree) => worktree.path === path && !worktree.branch);

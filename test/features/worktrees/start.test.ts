@@ -176,3 +176,20 @@ test("--open runs VS Code, and the user's settings choose another editor and ope
   rmSync(box.configFile);
   expect(read(opened)).toBe(`code ${main}-task\nzed --new ${main}-task\n`);
 });
+
+test("--base and --into take a name without the prefix", async () => {
+  const main = repository({ ".worktree-switcher.toml": '[worktrees]\nprefix = "WT"\n' });
+  await box.json(main, "wt", "start", "lower");
+  const { path, from } = await box.json(main, "wt", "start", "upper", "--base", "lower");
+  expect(from).toBe("WTlower");
+  box.commit(path, { "new.txt": "" });
+  expect(await box.json(main, "wt", "merge", "upper", "--into", "lower")).toMatchObject({ into: "WTlower" });
+});
+
+test("the agent commands know a pull request by the name that it was started with", async () => {
+  const main = repository();
+  await box.json(main, "wt", "start", "pr-7");
+  expect(await box.failure(main, "agent", "logs", "pr:7")).toMatchObject({ code: "agent_not_found" });
+  const refusal = await box.failure(main, "wt", "agent", "pr:7", "--spec", "Read it", "--type", "aider");
+  expect(refusal).toMatchObject({ code: "agent_not_installed" });
+});

@@ -6,9 +6,10 @@ import { idempotencyKey, line } from "../../../core/fields.ts";
 import { defineOperation } from "../../../core/operation.ts";
 import type { Worktree } from "../../../system/repository.ts";
 import { projectField, resolveScope, type Scope, targetFields } from "../../projects/index.ts";
-import { refreshed, taskIn } from "../names.ts";
+import { branchMeant, refreshed, taskIn } from "../names.ts";
 import { branchTip, requireDefaultBranch } from "../refs.ts";
 import { readWorktreeSettings } from "../settings.ts";
+import { sourceCheckout } from "../setup.ts";
 import { mergeRequests, STRATEGIES } from "../tables.ts";
 import { announce } from "../turns.ts";
 import { merge, mergeResult } from "./merge.ts";
@@ -60,8 +61,9 @@ export const finishWorktree = defineOperation({
     const task = taskIn(scope, input.worktreePath);
     const request = caller.role === "person" ? await requestFor(app, task) : undefined;
     const asked = request && optionsOf(request);
+    const named = input.into && (await branchMeant(scope, input.into, sourceCheckout(app, scope)));
     const options: MergeOptions = {
-      into: input.into ?? asked?.into ?? (await impliedTarget(scope, task, caller)),
+      into: named ?? asked?.into ?? (await impliedTarget(scope, task, caller)),
       strategy: input.strategy ?? asked?.strategy ?? "merge",
       commitMessage: input.commitMessage ?? asked?.commitMessage,
       keep: input.keep ?? asked?.keep ?? false,
