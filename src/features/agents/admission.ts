@@ -3,6 +3,7 @@ import type { Caller } from "../../core/caller.ts";
 import { conflict, forbidden, invalid, notFound, overLimit } from "../../core/errors.ts";
 import { shellWord } from "../../system/text.ts";
 import { type AgentType, isEditor } from "./builtin-types.ts";
+import { agentsAtWork } from "./contributions.ts";
 import { agentIdOf, identityOf, labelOf } from "./credentials.ts";
 import type { AgentMode } from "./folder.ts";
 import { Agents } from "./registry.ts";
@@ -73,11 +74,19 @@ export function assertRoom(app: App, depth: number): void {
   throw overLimit("agent_limit", `${max_running} agents are running, which is the limit.`, hint);
 }
 
+async function assertNoStranger(app: App, worktree: string): Promise<void> {
+  const stranger = (await agentsAtWork(worktree, app)).find(({ callerId }) => !callerId);
+  if (!stranger) return;
+  const hint = "Use another worktree, or end that agent in its own terminal.";
+  throw conflict("worktree_occupied", `${worktree} is occupied by ${stranger.name}, which the user started.`, hint);
+}
+
 /** Two agents in one worktree would overwrite each other's work. An editor is no rival. */
-export function assertUnoccupied(app: App, worktree: string, { editor }: AgentType): void {
+export async function assertUnoccupied(app: App, worktree: string, { editor }: AgentType): Promise<void> {
+  if (editor) return;
   const isRival = ({ type, worktree: path }: Agent): boolean => path === worktree && !isEditor(type);
-  const rival = editor ? undefined : app.use(Agents).live().find(isRival);
-  if (!rival) return;
+  const rival = app.use(Agents).live().find(isRival);
+  if (!rival) return assertNoStranger(app, worktree);
   const who = rival.mode === "placeholder" ? rival.startedBy : identityOf(rival).name;
   const hint = `Use another worktree, wait, or run \`wts agent stop ${rival.id}\`.`;
   throw conflict("worktree_occupied", `${labelOf(rival)} is occupied by ${who}.`, hint);

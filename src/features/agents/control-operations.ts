@@ -98,7 +98,7 @@ async function runAgain(
     const last = agents.get(earlier.id) ?? earlier;
     if (isLive(last)) throw busy(last);
     assertRoom(app, 1);
-    assertUnoccupied(app, last.worktree, plan.type);
+    await assertUnoccupied(app, last.worktree, plan.type);
     const now = Date.now();
     const turn = {
       mode,

@@ -66,7 +66,7 @@ export const startAgent = defineOperation({
     const launcher = app.use(Launcher);
     const agent = await launcher.admit(async () => {
       assertRoom(app, depthFor(app, caller));
-      assertUnoccupied(app, place.worktree, plan.type);
+      await assertUnoccupied(app, place.worktree, plan.type);
       return newAgent(app, caller, { ...place, type, mode, task: input.prompt, model: input.model });
     });
     await launcher.launch(agent, { ...plan, environment: isPerson ? input.environment : undefined });
@@ -129,7 +129,7 @@ export const spawnSubagent = defineOperation({
       const { isMain, ...place } = await placeOf(call, { projectId, worktreePath: opened.path });
       assertMayWorkIn(call, isMain);
       if (!plan.type.editor) await assertMayExecute(app, place.worktree);
-      assertUnoccupied(app, place.worktree, plan.type);
+      await assertUnoccupied(app, place.worktree, plan.type);
       return newAgent(app, caller, { ...place, type, mode, task: input.prompt, model });
     });
     const worktree = opened as StartResult;

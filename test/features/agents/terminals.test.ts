@@ -66,6 +66,8 @@ test("an agent that the user started is shown, reports through hooks, and is nev
   const { id } = await inState(box, "by-hand", "waiting");
   expect(await agentsOf(box, { only_waiting_agents: true })).toMatchObject([{ id }]);
   for (const name of [id, "by-hand"]) await box.failure(app.main, "agent", "stop", name);
+  const second = await box.failure(app.main, "wt", "agent", "by-hand", "--spec", "Work here too");
+  expect(second).toMatchObject({ code: "worktree_occupied" });
   const clean = [app.main, "wt", "clean", "by-hand", "--discard", "--kill-agents"];
   expect(await box.failure(...clean)).toMatchObject({ code: "worktree_busy" });
   expect(await isRunning(child.pid)).toBe(true);
