@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { inState, installAgents, script } from "../features/agents/support.ts";
+import { installAgents, script } from "../features/agents/support.ts";
 import { QUICK_CONFIG } from "../support/sandbox.ts";
 
 const CONFIG = `${QUICK_CONFIG}
@@ -47,8 +47,7 @@ export async function tour(box) {
   await run("wt merge", "rival");
 
   await box.json(main, "wt", "start", "writer");
-  await run("wt agent", "writer", "--detach", "--spec", script({ write: { a: "a" } }, { commit: "Add a" }));
-  await inState(box, "writer", "finished");
+  await run("wt agent", "writer", "--spec", script({ write: { a: "a" } }, { commit: "Add a" }));
   for (const verb of ["list", "types"]) await run(`agent ${verb}`);
   await run("agent logs", "writer");
   await box.api("merge_worktree", { projectId: id, worktreePath: "writer" }, asAgent);

@@ -65,6 +65,7 @@ async function start(name: string, shortcut: string | undefined, options: StartO
     );
   const input = { projectId: project, name, base, dir, setup };
   const { editor, ...started } = await call<typeof worktrees.createWorktree>("create_worktree", input);
+  if (!started.created && (base ?? dir)) showProgress("The worktree exists, so --base and --dir do not apply.");
   const hasMoved = changeShellDirectory(started.path);
   await show(started, () => describeStarted(started, hasMoved));
   if (open ?? editor?.automatic) await openEditor(editor?.command ?? ["code"], started.path);

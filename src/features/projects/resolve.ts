@@ -167,5 +167,5 @@ export function worktreeIn(scope: Scope, name: string | undefined): Worktree {
 export function assertPresent(worktree: Worktree): Worktree {
   if (!worktree.missing) return worktree;
   const message = `The folder of worktree ${worktreeLabel(worktree)} is gone: ${worktree.path}.`;
-  throw notFound("worktree_missing", message, "Put it back, or forget it with `git worktree prune`.");
+  throw notFound("worktree_missing", message, "Put it back, or forget it with `wts wt prune`.");
 }

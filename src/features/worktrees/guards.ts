@@ -64,8 +64,7 @@ export async function othersIn(app: App, caller: Caller, { here }: Scope, path: 
 }
 
 export function busyError(worktree: Worktree, occupants: Occupant[], hint: string): AppError {
-  const names = some(occupants.map(({ name }) => name));
-  const message = `${names} ${occupants.length > 1 ? "are" : "is"} working in ${worktreeLabel(worktree)}.`;
+  const message = `${worktreeLabel(worktree)} is in use by ${some(occupants.map(({ name }) => name))}.`;
   return conflict("worktree_busy", message, hint, { occupants: occupants.map(({ kind, name }) => ({ kind, name })) });
 }
 

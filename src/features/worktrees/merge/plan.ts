@@ -68,7 +68,11 @@ async function assertFree(call: ScriptCall, scope: Scope, task: Worktree, option
     : undefined;
   const blocking = (keep ? agents : others).filter((occupant) => occupant !== asker);
   if (blocking.length > 0)
-    throw guards.busyError(task, blocking, "Wait for that, or end it with `wts agent stop` or `wts test cancel`.");
+    throw guards.busyError(
+      task,
+      blocking,
+      "Wait for that, or end it: with `wts test cancel`, `wts agent stop` or in its own terminal.",
+    );
   if (!keep) await checkRemoval(call, scope, task, { ...removalOptions(options), force: true });
   return asker ? [asker] : [];
 }

@@ -34,7 +34,11 @@ async function sync({ app, caller }: Call, known: Scope, path: string): Promise<
   assertNotReserved(app, caller, path);
   const agents = (await othersIn(app, caller, scope, path)).filter(({ kind }) => kind === "agent");
   if (agents.length > 0)
-    throw busyError(task, agents, "Ask that agent to run `wts wt sync`, or stop it with `wts agent stop`.");
+    throw busyError(
+      task,
+      agents,
+      "Ask that agent to run `wts wt sync`, or end it: with `wts agent stop` or in its own terminal.",
+    );
   const result = await combine({
     cwd: path,
     target: { name: worktreeLabel(task), commit: head },
