@@ -4,6 +4,7 @@ import { git } from "../../system/git.ts";
 import { DATABASE_FILE, MCP_TOKEN_FILE, type Paths } from "../../system/paths.ts";
 import { findProgram } from "../../system/processes/spawn.ts";
 import { shellWord } from "../../system/text.ts";
+import { installedAgentTypes, sandboxProblem } from "../agents/index.ts";
 import { broken, type Check, type Finding, fine, runCheck, warning } from "./check.ts";
 
 /** The first with `git merge-tree --write-tree`. */
@@ -54,7 +55,24 @@ function checkTmux(): Finding {
   return warning("tmux is not on the PATH, so agents cannot run with --interactive.", fix);
 }
 
+function checkAgents(paths: Paths): Finding {
+  const found = installedAgentTypes(paths, process.env.PATH);
+  if (found.length > 0) return fine(`Found ${found.join(", ")}.`);
+  const fix = `To start agents, install one, such as Claude Code or Codex, or add your own to ${paths.configFile}.`;
+  return warning("No coding agent is on the PATH.", fix);
+}
+
+async function checkSandbox(): Promise<Finding> {
+  const problem = await sandboxProblem(process.env.PATH);
+  return problem ? warning(problem.message, problem.hint) : fine("Claude Code's sandbox can start.");
+}
+
 /** The programs that only some features need. */
-export function checkTools(_paths: Paths): Promise<Check[]> {
-  return Promise.all([runCheck("package managers", checkPackageManagers), runCheck("tmux", checkTmux)]);
+export function checkTools(paths: Paths): Promise<Check[]> {
+  return Promise.all([
+    runCheck("package managers", checkPackageManagers),
+    runCheck("tmux", checkTmux),
+    runCheck("agents", () => checkAgents(paths)),
+    runCheck("sandbox", checkSandbox),
+  ]);
 }

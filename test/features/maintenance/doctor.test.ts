@@ -96,3 +96,23 @@ test("a damaged page in a database that still opens is found", async () => {
   writeFileSync(file, readFileSync(file).fill(0xff, (rootpage - 1) * 4096, rootpage * 4096));
   expect((await doctor(box)).database).toMatchObject(error("damaged"));
 });
+
+test("it says which agents are installed, and whether their settings and the sandbox work", async () => {
+  await using box = new Sandbox();
+  expect(await doctor(box)).toMatchObject({ code: 0, agents: { status: "warning" }, sandbox: { status: "warning" } });
+
+  const works = "#!/bin/sh\n";
+  box.write(box.bin, { codex: works, bwrap: works, socat: works, "sandbox-exec": works });
+  expect(await doctor(box)).toMatchObject({
+    agents: { status: "ok", message: "Found codex." },
+    sandbox: { status: "ok" },
+  });
+
+  const refuses = "#!/bin/sh\necho 'No permissions to create a namespace' >&2\nexit 1\n";
+  box.write(box.bin, { bwrap: refuses, "sandbox-exec": refuses });
+  box.write(box.home, { [box.configFile]: "[agents]\nmax_runing = 2\n" });
+  expect(await doctor(box)).toMatchObject({
+    agents: error("max_runing"),
+    sandbox: { status: "warning", message: expect.stringContaining("create a namespace") },
+  });
+});
