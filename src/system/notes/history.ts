@@ -1,5 +1,6 @@
+import { isUtf8 } from "node:buffer";
 import { createHash, randomUUID } from "node:crypto";
-import { mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, utimesSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmdirSync, rmSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { isDirectory, readTextFile, writeAtomically } from "../files.ts";
 import { historyFolder, MAX_NOTE_BYTES, type Note, noteFile, notesFolder, storedNote } from "./store.ts";
@@ -35,12 +36,16 @@ export function* versionsOf(repository: string, branch: string): Generator<NoteV
   }
 }
 
-export function keepVersion(repository: string, { branch, content, updatedAt, head }: NoteVersion): void {
+export function keepVersion(
+  repository: string,
+  { branch, content, updatedAt, head }: NoteVersion,
+  bytes?: Buffer,
+): void {
   const folder = versionsFolder(repository, branch);
   const commit = head === null ? "unborn" : (head ?? "unknown");
   const name = `${Math.max(Date.parse(updatedAt), 0)}-${commit}-${randomUUID().slice(0, 8)}.md`;
   for (const old of versionFiles(folder).slice(MAX_VERSIONS - 1)) rmSync(join(folder, old), { force: true });
-  writeAtomically(join(folder, name), content);
+  writeAtomically(join(folder, name), bytes ?? content);
 }
 
 /** The kept version that a note is, unless another program has written the note since. */
@@ -51,7 +56,10 @@ export function versionOf(repository: string, { branch, content }: Note): NoteVe
 /** Makes sure that the branch's present note, whoever wrote it, is among the kept versions. */
 export function keepPresentNote(repository: string, branch: string): void {
   const note = storedNote(repository, branch);
-  if (note && !versionOf(repository, note)) keepVersion(repository, note);
+  if (!note) return;
+  // As bytes: the text of a file that an editor saved in another encoding has lost characters.
+  const bytes = readFileSync(noteFile(repository, branch));
+  if (!isUtf8(bytes) || !versionOf(repository, note)) keepVersion(repository, note, bytes);
 }
 
 /** Takes a note out of the store, with the folders that this leaves empty. It stays among the versions. */
@@ -74,8 +82,9 @@ export function moveNotes(repository: string, moves: { note: Note; to: string }[
     const [source, target] = [versionsFolder(repository, note.branch), versionsFolder(repository, to)];
     return versionFiles(source).map((name) => ({ source: join(source, name), target: join(target, name) }));
   });
-  for (const { note, to } of moves) {
-    writeAtomically(noteFile(repository, to), note.content);
+  const files = moves.map((move) => ({ ...move, bytes: readFileSync(noteFile(repository, move.note.branch)) }));
+  for (const { note, to, bytes } of files) {
+    writeAtomically(noteFile(repository, to), bytes);
     utimesSync(noteFile(repository, to), new Date(), new Date(note.updatedAt));
   }
   for (const branch of sources.difference(targets)) retireNote(repository, branch);

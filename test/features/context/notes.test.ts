@@ -214,3 +214,20 @@ test("--prune finds the notes of deleted branches, and what it puts away comes b
   await box.json(main, "context", "gone/one", "--restore", "1");
   expect(await contentOf(main, "gone/one")).toBe("About gone/one");
 });
+
+test("a note in another encoding keeps its bytes when it is renamed, replaced or put away", async () => {
+  const main = repository();
+  const [latin1, utf16] = [Buffer.from("Café", "latin1"), Buffer.from("\ufeffŻółw", "utf16le")];
+  box.git(main, "branch", "old");
+  box.write(main, { ".git/branchpoint/old.md": latin1, ".git/branchpoint/gone.md": utf16 });
+  box.git(main, "branch", "-m", "old", "new");
+  await box.json(main, "list");
+  expect(readFileSync(join(main, ".git/branchpoint/new.md"))).toEqual(latin1);
+
+  await save(main, "Replaced", "new");
+  await box.json(main, "context", "--prune", "--yes");
+  const kept = readdirSync(join(main, ".git/branchpoint-history"), { recursive: true })
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => readFileSync(join(main, ".git/branchpoint-history", name)));
+  for (const bytes of [latin1, utf16]) expect(kept).toContainEqual(bytes);
+});
