@@ -113,6 +113,26 @@ describe("--write", () => {
     expect(text).toContain("// Why");
   });
 
+  test("keeps the comments in our entry, whichever fields change or go", async () => {
+    const fields = [
+      '// Above\n"command": "x", // Beside',
+      '"env": {\n// "DEBUG": "1",\n"MINE": "1" // Mine\n}, /* After */',
+    ];
+    const before = `{"mcpServers": {"${NAME}": {\n${fields.join("\n")}\n"disabled": true, // Off\n"args": []\n}}}`;
+    const updated = (await merge("cursor", before)).text;
+    const overHttp = (await merge("cursor", before, "--http")).text;
+    for (const comment of ["// Above", "// Beside", "/* After */", "// Off"]) {
+      for (const text of [updated, overHttp]) expect(text).toContain(comment);
+    }
+    expect(updated).toContain('// "DEBUG": "1",\n"MINE": "1" // Mine');
+    const errors = [];
+    expect(Object.keys(parseJsonc(overHttp, errors).mcpServers[NAME])).toEqual(["url", "headers", "disabled"]);
+    expect(errors).toEqual([]);
+
+    const toml = `[mcp_servers.${NAME}]\ncommand = "a#b" # Why\n[mcp_servers.${NAME}.env]\nMINE = "1" # Mine\n`;
+    expect((await merge("codex", toml)).text).toEndWith("\n# Why\n# Mine\n");
+  });
+
   test("edits TOML by statement, so strings, comments and other tables stay as they are", async () => {
     const head = `# Mine\nnotes = """\n[mcp_servers.${NAME}]\ncommand = "in a string"\n"""\n\n`;
     const tail = `# About other\n[mcp_servers.other]\nargs = [\n  ["x"], # one\n]\n`;

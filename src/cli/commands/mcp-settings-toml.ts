@@ -46,6 +46,12 @@ function statementsOf(document: string): Statement[] {
   return statements;
 }
 
+/** The comment that ends a statement, as a line of its own. A `#` in a string leaves no valid TOML before it. */
+function commentOf({ text }: Statement): string {
+  const mark = [...text.matchAll(/#/g)].find(({ index }) => tryParse(text.slice(0, index)));
+  return mark ? text.slice(mark.index) : "";
+}
+
 /** On one line, tables too, so that the keys after it stay in the table that they are in. */
 function assignment(key: string, value: unknown): string {
   if (typeof value !== "object" || value === null || Array.isArray(value)) return stringify({ [key]: value }).trim();
@@ -75,8 +81,7 @@ export const tomlSettings: SettingsFormat = {
     const header = statements.find((one) => isOurs(one) && one.isHeader && one.path.length === 2);
     const isReplaced = (one: Statement): boolean => isOurs(one) && (!header || changed.includes(one.path[2] ?? ""));
     const kept = statements
-      .filter((one) => !isReplaced(one))
-      .map((one) => (one === header ? one.text + lines(changed) : one.text))
+      .map((one) => (isReplaced(one) ? commentOf(one) : one === header ? one.text + lines(changed) : one.text))
       .join("");
     return header ? kept : `${kept}${newline}[${key}.${name}]${newline}${lines(Object.keys(entry))}`;
   },
