@@ -25,6 +25,11 @@ test("the CLI and MCP offer the same operations", async () => {
   box.write(box.home, { "input.json": `\ufeff${JSON.stringify(thread, null, 2).replaceAll("\n", "\r\n")}\r\n` });
   const created = await run(asWriter, "create_thread", "--input-file", "input.json");
   expect(created).toMatchObject({ code: 0, projectId, title: "Żółw", createdBy: { name: "Reviewer" } });
+  for (const encoding of ["latin1", "utf16le"]) {
+    const text = JSON.stringify({ ...thread, title: "Café", idempotencyKey: encoding });
+    box.write(box.home, { "other.json": Buffer.from(text, encoding) });
+    expect((await run(asWriter, "create_thread", "--input-file", "other.json")).error?.code).toBe("not_utf8");
+  }
   expect(await run(asOwner, "threads", "--json", JSON.stringify({ projectId }))).toMatchObject({
     items: [{ id: created.id }],
   });
