@@ -2,7 +2,7 @@ import { accessSync, constants, lstatSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { z } from "zod";
 import type { App } from "../../core/app.ts";
-import { conflict, forbidden, invalid, notFound } from "../../core/errors.ts";
+import { type AppError, conflict, forbidden, invalid, notFound } from "../../core/errors.ts";
 import { line } from "../../core/fields.ts";
 import { defineOperation } from "../../core/operation.ts";
 import { isDirectory, makePrivateFolder, realPath } from "../../system/files.ts";
@@ -19,6 +19,10 @@ function assertWritable(folder: string): void {
   }
 }
 
+function notAFile(path: string): AppError {
+  return invalid("not_a_file", `${path} is not a regular file.`, "Name a file, such as wts-backup.db.");
+}
+
 function backupTarget(paths: Paths, wanted: string, force: boolean): string {
   const backups = join(realPath(paths.data) ?? paths.data, BACKUPS_FOLDER);
   makePrivateFolder(backups);
@@ -28,9 +32,7 @@ function backupTarget(paths: Paths, wanted: string, force: boolean): string {
   }
   const file = join(folder, basename(wanted));
   const existing = lstatSync(file, { throwIfNoEntry: false });
-  if (existing && !existing.isFile()) {
-    throw invalid("not_a_file", `${file} is not a regular file.`, "Name a file, such as wts-backup.db.");
-  }
+  if (existing && !existing.isFile()) throw notAFile(file);
   const ownFolders = [paths.data, paths.state, dirname(paths.controllerRecord)].map((path) => realPath(path) ?? path);
   if (!isInside(backups, file) && ownFolders.some((own) => isInside(own, file))) {
     throw invalid(
@@ -52,6 +54,8 @@ export const createBackup = defineOperation({
   permission: "person",
   effect: "write",
   async handler({ file: given, force }, { app, caller, about }) {
+    // `resolve` drops the slash, and a file would take the name that was meant for a folder.
+    if (given.endsWith("/")) throw notAFile(given);
     const file = backupTarget(app.paths, resolve(caller.directory ?? "/", given), force);
     about(file);
     await writeBackup(app, file);

@@ -116,6 +116,7 @@ test("a backup overwrites nothing unasked, never the live data, and is not for a
   expect(await refusal("notes.txt")).toBe("file_exists");
   expect(await refusal(join(box.dataDir, "store.db"), "--force")).toBe("own_folder");
   expect(await refusal(".", "--force")).toBe("not_a_file");
+  expect(await refusal("new-folder/")).toBe("not_a_file");
   expect(await refusal("nowhere/backup.db")).toBe("folder_missing");
   expect(await refusal("agent.db", { env: { CLAUDECODE: "1" } })).toBe("forbidden");
   expect(await refusal("restore", "notes.txt", { env: { CLAUDECODE: "1" } })).toBe("forbidden");
