@@ -1,4 +1,4 @@
-import { invalid, notFound } from "../../core/errors.ts";
+import { type AppError, invalid, notFound } from "../../core/errors.ts";
 import type { promoteBranchContext } from "../../features/context/index.ts";
 import { retireNote, versionsOf } from "../../system/notes/history.ts";
 import { listNotes, type NoteEntry, orphanedNotes, readNote } from "../../system/notes/read.ts";
@@ -55,11 +55,18 @@ export async function showNotes(): Promise<void> {
   );
 }
 
-async function showNote({ repository }: Place, branch: string | null): Promise<void> {
-  const note = branch === null ? undefined : await readNote(repository, branch);
+/** The folder of a bare layout has no HEAD of its own to be detached. */
+function noBranchAt({ here }: Place): AppError {
+  if (here) return noBranchHere();
+  const message = "This folder is in no worktree, and a note belongs to a branch.";
+  return invalid("worktree_required", message, "Go to a worktree, or name the branch: `wts context BRANCH`.");
+}
+
+async function showNote(place: Place, branch: string | null): Promise<void> {
+  const note = branch === null ? undefined : await readNote(place.repository, branch);
   await show(note ?? { branch, content: null, updatedAt: null }, () => {
     if (note) return plainText(note.content).trimEnd();
-    return branch === null ? noBranchHere().message : `No context is saved for ${paint("bold", branch)} yet.`;
+    return branch === null ? noBranchAt(place).message : `No context is saved for ${paint("bold", branch)} yet.`;
   });
 }
 
@@ -130,7 +137,7 @@ export async function runContext(named: string | undefined, options: ContextOpti
   if (options.save === undefined && !options.history && !options.restore && !options.promote) {
     return showNote(place, branch);
   }
-  if (branch === null) throw noBranchHere();
+  if (branch === null) throw noBranchAt(place);
   if (options.history) return showHistory(place, branch);
   if (options.restore) return restore(place, branch, options.restore);
   if (options.save === undefined) return promote(branch);

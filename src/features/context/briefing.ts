@@ -4,14 +4,14 @@ import { versionOf } from "../../system/notes/history.ts";
 import { readNote } from "../../system/notes/read.ts";
 import { divergenceOf } from "../../system/notes/status.ts";
 import type { Note } from "../../system/notes/store.ts";
-import { findDefaultBranch, type Worktree } from "../../system/repository.ts";
+import { findDefaultBranch, unfinishedOperation, type Worktree } from "../../system/repository.ts";
 import { clip } from "../../system/text.ts";
 
 export const briefing = z.object({
   worktree: z.string(),
   branch: z.string().nullable(),
   summary: z.string().nullable(),
-  /** Says why there is no summary, or no commit. */
+  /** Says why there is no summary, or no commit, and names an unfinished rebase or merge. */
   notice: z.string().optional(),
   updatedAt: z.string().nullable(),
   /** Commits made since the summary was saved. */
@@ -53,10 +53,12 @@ export async function commitsSince(repository: string, note: Note, head: string 
   return Number(exact ?? (await count(`--max-age=${Math.floor(Date.parse(note.updatedAt) / 1000) + 1}`)) ?? 0);
 }
 
-function noticeOf({ branch, head }: Worktree, note: Note | undefined): string | undefined {
+function noticeOf({ path, branch, head, missing }: Worktree, note: Note | undefined): string | undefined {
+  const unfinished = !missing && unfinishedOperation(path);
   const notices = [
     !branch && "HEAD is detached, so there is no branch and no summary. `git switch -c NAME` makes a branch.",
     branch && !note && "No summary is saved for this branch yet. save_branch_context saves one.",
+    unfinished && `A ${unfinished} is in progress, so the commits are those of HEAD as it stands. See \`git status\`.`,
     !head && "There are no commits yet.",
   ];
   return notices.filter(Boolean).join(" ") || undefined;

@@ -6,6 +6,7 @@ import {
   findDefaultBranch,
   findRepository,
   listWorktrees,
+  unfinishedOperation,
   type Worktree,
   worktreeContaining,
 } from "../repository.ts";
@@ -70,8 +71,10 @@ export async function branchStatus(directory: string): Promise<BranchStatus> {
   const repository = await repositoryAround(directory);
   const [{ here }, base] = await Promise.all([placeOf(directory), findDefaultBranch(repository)]);
   const branch = here?.branch ?? null;
+  // During a rebase, HEAD has only the commits that have been replayed so far.
+  const isRebasing = here && branch && unfinishedOperation(here.path) === "rebase";
   const [divergence] = await Promise.all([
-    divergenceOf(repository, here ?? {}, base),
+    divergenceOf(repository, isRebasing ? { branch, head: `refs/heads/${branch}` } : (here ?? {}), base),
     branch && followRenames(repository, [branch]),
   ]);
   const updatedAt = (branch && noteTime(repository, branch)?.toISOString()) || null;

@@ -96,3 +96,18 @@ test("after a merge, the note of the deleted branch becomes a proposed memory", 
   const memory = await box.wts(main, "knowledge", "memory", "--json", JSON.stringify({ projectId, memoryId }), { env });
   expect(JSON.parse(memory.stdout)).toMatchObject({ body: "Sessions are kept in Redis.", approval: null });
 });
+
+test("a rebase that has stopped is said, as the branch's own commits are not in HEAD yet", async () => {
+  await using box = new Sandbox();
+  const main = box.repository("plain", { "a.txt": "a\n" });
+  const task = box.worktree(main, "task", { "a.txt": "task\n" });
+  box.commit(main, { "a.txt": "main\n" });
+  await box.json(task, "context", "--save", "Half done");
+  expect(() => box.git(task, "rebase", "main")).toThrow();
+  expect(await (await mcpOverStdio(box, task)).call("get_branch_context")).toMatchObject({
+    branch: "task",
+    summary: "Half done",
+    notice: expect.stringContaining("A rebase is in progress"),
+  });
+  expect(await box.json(task, "status")).toMatchObject({ branch: "task", divergence: { commitCount: 1 } });
+});

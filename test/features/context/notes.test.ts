@@ -149,6 +149,7 @@ test("an empty repository, a detached HEAD and a bare layout are plain states", 
   await save(join(layout, "task"), "In a bare layout");
   expect(readFileSync(join(layout, ".bare/branchpoint/task.md"), "utf8")).toBe("In a bare layout");
   expect(await box.json(layout, "list")).toMatchObject([{ branch: "task" }]);
+  expect((await box.failure(layout, "context", "--save", "text")).code).toBe("worktree_required");
 });
 
 describe("a renamed branch", () => {
