@@ -61,6 +61,10 @@ test("options that cannot work change nothing", async () => {
   expect(await refusal("--public-url", "http://plain.test")).toBe("invalid_public_url");
   expect(await refusal("--host", "localhost:80")).toBe("invalid_host");
   expect(await refusal("--data-dir", "a\nExecStartPre=b")).toBe("invalid_service_value");
+  expect(await refusal("--data-dir", ".gitconfig")).toBe("folder_missing");
+  const runRefusal = async (...options) => (await box.failure(box.home, "service", "run", ...options)).code;
+  expect(await runRefusal("--port", String(await holdPort(box)))).toBe("port_in_use");
+  expect(await runRefusal("--state-dir", ".gitconfig")).toBe("folder_missing");
   expect([existsSync(unit), await isRunning(pid)]).toEqual([false, true]);
 
   // Only the controller can find this one out.

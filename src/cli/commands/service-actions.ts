@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { existsSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { invalid, toAppError } from "../../core/errors.ts";
 import { type StartOptions, withAbsoluteFolders } from "../../service/definition.ts";
@@ -8,6 +9,7 @@ import * as lifecycle from "../../service/lifecycle.ts";
 import { runTool } from "../../service/manager.ts";
 import { describeService, serviceStatus } from "../../service/status.ts";
 import { findController, ownPorts } from "../../system/controller-record.ts";
+import { isDirectory } from "../../system/files.ts";
 import { resolvePaths } from "../../system/paths.ts";
 import { hasListener, portInUse } from "../../system/ports.ts";
 import { shellWord } from "../../system/text.ts";
@@ -36,7 +38,11 @@ export async function status(): Promise<void> {
 }
 
 /** Found out before the running controller is stopped for a service that could not start. */
-async function assertPortsFree(options: StartOptions): Promise<void> {
+async function assertCanStart(options: StartOptions): Promise<void> {
+  for (const [flag, folder] of Object.entries({ "--data-dir": options.dataDir, "--state-dir": options.stateDir })) {
+    if (folder === undefined || !existsSync(folder) || isDirectory(folder)) continue;
+    throw invalid("folder_missing", `${flag} ${folder} is not a folder.`, "Name a folder. A new one is made for you.");
+  }
   const { port, mcpPort } = (await import("../../controller/options.ts")).resolveOptions(options);
   const ours = ownPorts(await findController(resolvePaths()));
   for (const [flag, wanted] of Object.entries({ "--port": port, "--mcp-port": mcpPort })) {
@@ -49,7 +55,7 @@ export async function install({ json: _, ...given }: Parsed): Promise<void> {
   assertPerson("install the service");
   const options = withAbsoluteFolders(given);
   await serviceManager().assertAvailable();
-  await assertPortsFree(options);
+  await assertCanStart(options);
   const former = await pathsInUse();
   const { dataDir } = await lifecycle.installService(options);
   await status();
@@ -109,7 +115,7 @@ export async function run({ json: _, ...options }: Parsed): Promise<void> {
   const { startController } = await import("../../controller/run.ts");
   try {
     // Bad options must not cost the controller that is running now.
-    (await import("../../controller/options.ts")).resolveOptions(options);
+    await assertCanStart(options);
     await lifecycle.takeOver();
     const { pid, version, url, mcpUrl } = await startController(options, "service");
     lifecycle.recordStartFailure(undefined);
