@@ -5,8 +5,9 @@ import { conflict } from "../../core/errors.ts";
 import { type Call, defineOperation } from "../../core/operation.ts";
 import { Serial } from "../../core/serial.ts";
 import { Settings } from "../../core/settings.ts";
+import { isDirectory } from "../../system/files.ts";
 import { findRepository, repositoryName } from "../../system/repository.ts";
-import { clip, plainLine } from "../../system/text.ts";
+import { clip, plainLine, shellWord } from "../../system/text.ts";
 import { accessOf, grantedProjects, requireAccess, requireOwner } from "./access.ts";
 import { BY_OWNER } from "./admin-operations.ts";
 import { announceAccessChange } from "./changes.ts";
@@ -95,9 +96,15 @@ async function projectToSetUp(app: App, caller: Caller, name: string | undefined
   const wanted = name ?? (clip(plainLine(repositoryName(repository ?? "")), 100).trim() || "Knowledge");
   const unlinked = linked ? null : repository;
   const named = projects.find(wanted);
+  // Its repository may have been moved, to where the caller now is.
+  const isFree = named !== undefined && (named.repository === null || !isDirectory(named.repository));
+  if (isFree && unlinked && name === undefined) {
+    const hint = `Link it to this repository with \`wts identity setup --name ${shellWord(wanted)}\`, or choose another name.`;
+    throw conflict("name_taken", `A knowledge project is already named ${wanted}.`, hint);
+  }
   // A namesake is taken over only when it was asked for: two repositories may share a folder name.
   if (!named || (name === undefined && unlinked)) return projects.create(wanted, unlinked);
-  return unlinked && named.repository === null ? projects.link(named, unlinked) : named;
+  return unlinked && isFree ? projects.link(named, unlinked) : named;
 }
 
 export const setUpIdentity = defineOperation({

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { mcpOverHttp, mcpOverStdio } from "../../support/mcp.ts";
 import { request, Sandbox, until } from "../../support/sandbox.ts";
@@ -116,4 +116,16 @@ test("token mode has one token for everything, and open mode none, on loopback o
   await until(() => output.stdout.includes("is running"));
   expect((await box.failure(box.home, "auth", "mode", "open")).code).toBe("open_mode_refused");
   for (const refused of ["", token]) expect((await box.api("list_audit", {}, { token: refused })).status).toBe(401);
+});
+
+test("setup links a project again after its repository has moved, when it is named", async () => {
+  await using box = new Sandbox();
+  const { token, projectId } = await box.json(box.repository("old/shop"), "identity", "setup");
+  renameSync(join(box.home, "old"), join(box.home, "new"));
+  const moved = join(box.home, "new/shop");
+  expect((await box.failure(moved, "identity", "setup", holding(token))).hint).toContain("setup --name shop");
+  expect((await box.json(moved, "identity", "setup", "--name", "shop", holding(token))).project).toMatchObject({
+    id: projectId,
+    repository: join(moved, ".git"),
+  });
 });
