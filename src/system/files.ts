@@ -34,6 +34,8 @@ export function readTextFile(path: string, maxBytes: number = MAX_TEXT_FILE_BYTE
 }
 
 export function makePrivateFolder(path: string): void {
+  if (statSync(path, { throwIfNoEntry: false })?.isFile())
+    throw invalid("folder_missing", `${path} is not a folder.`, "Name a folder. A new one is made for you.");
   mkdirSync(path, { recursive: true, mode: 0o700 });
   chmodSync(path, 0o700);
 }

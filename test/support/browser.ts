@@ -52,7 +52,14 @@ export async function openDashboard(box, query = "", contextOptions = {}) {
 
 export async function accessibilityViolations(page) {
   await page.evaluate(axe.source);
-  const { violations } = await page.evaluate(() => globalThis.axe.run());
+  const { violations } = await page.evaluate(async () => {
+    // A message that is fading away has no contrast to measure.
+    const fades = document.getAnimations().filter(({ animationName }) => animationName === "fade");
+    for (const fade of fades) Object.assign(fade, { currentTime: 0, playbackRate: 0 });
+    const results = await globalThis.axe.run();
+    for (const fade of fades) fade.playbackRate = 1;
+    return results;
+  });
   return violations.map(({ id, nodes }) => `${id}: ${nodes.map(({ html }) => html.slice(0, 120)).join(" | ")}`);
 }
 
