@@ -6,6 +6,7 @@ import { call } from "../call.ts";
 import { command, type ProjectOption, withProject } from "../command.ts";
 import { confirm, paint, print, show, usesJson } from "../output.ts";
 import { table } from "../table.ts";
+import { formatTime } from "./context-status.ts";
 import { describeRemoved, leavingIfRemoved } from "./wt-finish.ts";
 import { counted } from "./wt-review.ts";
 
@@ -22,7 +23,7 @@ async function listRemoved(projectId: string | undefined): Promise<void> {
       : table(removed.worktrees, [
           { title: "ID", cell: ({ removalId }) => paint("dim", removalId) },
           { title: "BRANCH", cell: ({ branch }) => paint("bold", branch ?? "(detached)"), minWidth: 14 },
-          { title: "REMOVED", cell: ({ removedAt }) => new Date(removedAt).toLocaleString("sv").slice(0, 16) },
+          { title: "REMOVED", cell: ({ removedAt }) => formatTime(removedAt) },
           { title: "BY", cell: ({ removedBy }) => paint(undefined, removedBy), keep: 1 },
           { title: "PATH", cell: ({ path }) => paint(undefined, path), minWidth: 20, keep: 2 },
         ]),

@@ -89,7 +89,8 @@ export class Reservations {
       if (earlierTry) return earlierTry;
 
       const kind = request.leaseMs ? "claim" : "lock";
-      const previous = this.current(project.id);
+      // Not `current`: a claim that fell due since this change began still has its row.
+      const previous = this.held.get(project.id);
       if (previous && (previous.kind !== kind || !this.isHeldBy(previous, actor)))
         throw reservedError(project, previous);
 

@@ -157,6 +157,7 @@ test("what was saved goes after 30 days, or when a person forgets it", async () 
   database.close();
 
   expect(await box.json(main, "wt", "restore")).toMatchObject([{ branch: "recent" }]);
+  expect((await box.wts(main, "wt", "restore")).stdout).toMatch(/recent +\d{4}-\d\d-\d\d \d\d:\d\d/);
   expect(readdirSync(join(box.dataDir, "removed"))).toEqual([ids.recent]);
   await box.json(main, "wt", "restore", "recent", "--forget");
   expect((await box.failure(main, "wt", "restore", "recent")).code).toBe("removal_not_found");
