@@ -3,8 +3,10 @@ import { failed } from "../core/errors.ts";
 import { readTextFile, writeAtomically } from "./files.ts";
 import type { Paths } from "./paths.ts";
 import { isAlive, type ProcessIdentity, signalIdentified } from "./processes/identity.ts";
+import { processTable } from "./processes/table.ts";
 
 const STOP_WAIT_MS = 60_000;
+const EXIT_WAIT_MS = 5_000;
 
 /** How commands reach the running controller. Every version reads it, so fields are only ever added. */
 export interface ControllerRecord extends ProcessIdentity {
@@ -31,7 +33,12 @@ export async function findController(paths: Paths): Promise<ControllerRecord | u
   } catch {
     return undefined;
   }
-  return (await isAlive(record)) ? record : undefined;
+  // One that has just crashed answers nothing, and may still hold the ports that the next one needs.
+  for (const deadline = performance.now() + EXIT_WAIT_MS; await isAlive(record); await delay(5)) {
+    const info = await (await processTable()).get(record.pid);
+    if ((info && !info.exiting) || performance.now() > deadline) return record;
+  }
+  return undefined;
 }
 
 /** Ends the running controller, of any version, and waits for it. Returns its pid, or null if there was none. */

@@ -3,6 +3,7 @@ import { uptime } from "node:os";
 import type { Listener, ProcessInfo, ProcessTable } from "./table.ts";
 
 const TICKS_PER_SECOND = 100;
+const PF_EXITING = 0x4;
 const LISTEN = "0A";
 
 /** Addresses as /proc/net/tcp spells them. A listener on any other cannot be reached on loopback. */
@@ -42,6 +43,7 @@ function stat(pid: number): ProcessInfo | undefined {
     startTime: String(fields[19]),
     // A main thread can exit before the others, which still hold the sockets.
     zombie: fields[0] === "Z" && number(17) <= 1,
+    exiting: (number(6) & PF_EXITING) !== 0,
     get usage() {
       pageBytes ??= 1024 * Number(read("self/smaps").match(/KernelPageSize:\s+(\d+)/)?.[1] ?? 4);
       return { memoryBytes: number(21) * pageBytes, cpuSeconds: (number(11) + number(12)) / TICKS_PER_SECOND };

@@ -8,6 +8,8 @@ export interface ProcessInfo {
   /** Opaque. With the pid and the boot id, it names one process for good. */
   startTime: string;
   zombie: boolean;
+  /** The system is taking it down, which can last tens of milliseconds. Linux only. */
+  exiting?: boolean;
   /** Linux only. */
   usage?: { memoryBytes: number; cpuSeconds: number };
 }
