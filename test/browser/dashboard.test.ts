@@ -87,7 +87,7 @@ test("limits, profiles, HTTPS, disk and removal work from the dashboard", async 
 
   await follow(page, "Disk");
   await press(rowOf(page, "feature"), "Delete .next");
-  await page.getByText("Delete .next").waitFor({ state: "detached" });
+  await rowOf(page, "feature").getByText("Delete .next").waitFor({ state: "detached" });
   await follow(page, "Settings");
   await press(page, "Remove project");
   await page.getByText("No projects yet").waitFor();

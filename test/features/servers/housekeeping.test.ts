@@ -17,8 +17,11 @@ test("at the limit the least recently used warm server makes room, and a held on
   const running = async () => (await box.json(main, "limits")).running.map(({ branch }) => branch).sort();
   await box.json(main, "limits", "--servers", "3");
   await box.json(main, "up");
-  for (const name of ["feature", "b", "feature", "c"])
+  for (const name of ["feature", "b", "feature", "c"]) {
     expect(await textAt(`http://${name}.localhost:${port}`)).toBe(name);
+    // A use ends when its connection has closed, which is a moment after the answer.
+    await until(async () => (await box.json(main, "limits")).running.every(({ hold }) => hold !== "in use"));
+  }
   expect(await running()).toEqual(["c", "feature", "main"]);
 
   for (const name of ["feature", "c"]) {
