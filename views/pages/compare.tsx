@@ -37,6 +37,8 @@ function Preview({ locale, project, name, side: { worktree, url, state, forbidsF
       </Empty>
     );
   }
+  // Whether it allows frames is known only once it runs.
+  if (state === "starting") return <Empty icon={Eye} title={t.state.starting} />;
   if (!forbidsFrames) {
     return <iframe id={`${name}-frame`} src={url} title={`${t[name]}: ${worktreeName(worktree)}`} sandbox={SANDBOX} />;
   }
