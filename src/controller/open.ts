@@ -4,7 +4,7 @@ import { App } from "../core/app.ts";
 import type { Caller } from "../core/caller.ts";
 import { Dispatcher } from "../core/dispatch.ts";
 import { conflict } from "../core/errors.ts";
-import { FEATURES } from "../features/index.ts";
+import { FEATURES, MIGRATIONS } from "../features/index.ts";
 import { type Restored, restoreBackup } from "../features/maintenance/index.ts";
 import { type ControllerRecord, findController } from "../system/controller-record.ts";
 import { openDatabase } from "../system/database.ts";
@@ -13,7 +13,6 @@ import { DATABASE_FILE, type Paths } from "../system/paths.ts";
 import { trySingletonLock } from "../system/singleton-lock.ts";
 
 const LOCK_WAIT_MS = 30_000;
-const MIGRATIONS = FEATURES.flatMap((feature) => feature.migrations ?? []);
 
 /** Takes the singleton lock for the rest of this process, or returns the controller that has it. */
 export async function lockOrFindController(paths: Paths): Promise<ControllerRecord | undefined> {

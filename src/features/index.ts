@@ -1,5 +1,6 @@
 import { coreFeature } from "../core/core-feature.ts";
 import type { Feature } from "../core/feature.ts";
+import type { Migration } from "../system/migrations.ts";
 import { activityFeature } from "./activity/feature.ts";
 import { agentsFeature } from "./agents/feature.ts";
 import { contextFeature } from "./context/feature.ts";
@@ -27,3 +28,5 @@ export const FEATURES: Feature[] = [
   maintenanceFeature,
   activityFeature,
 ];
+
+export const MIGRATIONS: Migration[] = FEATURES.flatMap((feature) => feature.migrations ?? []);

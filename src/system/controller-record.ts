@@ -2,8 +2,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { failed } from "../core/errors.ts";
 import { readTextFile, writeAtomically } from "./files.ts";
 import type { Paths } from "./paths.ts";
-import { isAlive, type ProcessIdentity, signalIdentified } from "./processes/identity.ts";
-import { processTable } from "./processes/table.ts";
+import { isAlive, liveProcess, type ProcessIdentity, signalIdentified } from "./processes/identity.ts";
 
 const STOP_WAIT_MS = 60_000;
 const EXIT_WAIT_MS = 5_000;
@@ -34,11 +33,11 @@ export async function findController(paths: Paths): Promise<ControllerRecord | u
     return undefined;
   }
   // One that has just crashed answers nothing, and may still hold the ports that the next one needs.
-  for (const deadline = performance.now() + EXIT_WAIT_MS; await isAlive(record); await delay(5)) {
-    const info = await (await processTable()).get(record.pid);
-    if ((info && !info.exiting) || performance.now() > deadline) return record;
+  for (const deadline = performance.now() + EXIT_WAIT_MS; ; await delay(5)) {
+    const info = await liveProcess(record);
+    if (!info) return undefined;
+    if (!info.exiting || performance.now() > deadline) return record;
   }
-  return undefined;
 }
 
 /** Ends the running controller, of any version, and waits for it. Returns its pid, or null if there was none. */

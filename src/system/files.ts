@@ -1,4 +1,13 @@
-import { chmodSync, mkdirSync, readFileSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname } from "node:path";
 import { errorCode, invalid, overLimit } from "../core/errors.ts";
 
@@ -33,9 +42,13 @@ export function readTextFile(path: string, maxBytes: number = MAX_TEXT_FILE_BYTE
   });
 }
 
+export function assertFolderOrNew(path: string, shownAs: string = path): void {
+  if (!existsSync(path) || isDirectory(path)) return;
+  throw invalid("folder_missing", `${shownAs} is not a folder.`, "Name a folder. A new one is made for you.");
+}
+
 export function makePrivateFolder(path: string): void {
-  if (statSync(path, { throwIfNoEntry: false })?.isFile())
-    throw invalid("folder_missing", `${path} is not a folder.`, "Name a folder. A new one is made for you.");
+  assertFolderOrNew(path);
   mkdirSync(path, { recursive: true, mode: 0o700 });
   chmodSync(path, 0o700);
 }

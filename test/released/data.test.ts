@@ -3,7 +3,7 @@ import { describe, expect, test } from "bun:test";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
-import { FEATURES } from "../../src/features/index.ts";
+import { MIGRATIONS } from "../../src/features/index.ts";
 import { openDatabase } from "../../src/system/database.ts";
 import { VERSION } from "../../src/system/version.ts";
 import { Sandbox } from "../support/sandbox.ts";
@@ -11,7 +11,6 @@ import { answersTo } from "./answers.ts";
 
 const DATA = join(import.meta.dirname, "data");
 const VERSIONS = [...new Bun.Glob("*.db.gz").scanSync(DATA)].map((name) => name.replace(".db.gz", ""));
-const MIGRATIONS = FEATURES.flatMap((feature) => feature.migrations ?? []);
 
 function unpack(version, folder) {
   mkdirSync(folder, { recursive: true, mode: 0o700 });

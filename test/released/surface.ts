@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { visibleCommands } from "../../src/build/reference.ts";
 import { jsonSchemaOf } from "../../src/core/schemas.ts";
 import { agentSettings } from "../../src/features/agents/settings.ts";
-import { FEATURES } from "../../src/features/index.ts";
+import { FEATURES, MIGRATIONS } from "../../src/features/index.ts";
 import { repositoryConfig } from "../../src/features/projects/index.ts";
 import { worktreeSettings } from "../../src/features/worktrees/settings.ts";
 
@@ -49,13 +49,12 @@ function operationSurface({ name, input, output, toolset }) {
 /** What programs can depend on: a list of words for each subject. `printed` is from the tour. */
 export function surface(printed) {
   const configs = { repository: repositoryConfig, agents: agentSettings, worktrees: worktreeSettings };
-  const migrations = FEATURES.flatMap((feature) => feature.migrations ?? []);
   return new Map([
     ...visibleCommands().map(commandSurface),
     ...Object.entries(printed).map(([words, document]) => [`JSON of ${words}`, valueFields(document)]),
     ...FEATURES.flatMap(({ operations }) => operations).flatMap(operationSurface),
     ...Object.entries(configs).map(([name, schema]) => [`config ${name}`, schemaFields(jsonSchemaOf(schema, "input"))]),
-    ...migrations.map(({ id, sql }) => [`migration ${id}`, [Bun.SHA256.hash(sql, "hex")]]),
+    ...MIGRATIONS.map(({ id, sql }) => [`migration ${id}`, [Bun.SHA256.hash(sql, "hex")]]),
   ]);
 }
 

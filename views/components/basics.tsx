@@ -159,3 +159,12 @@ export function Tabs({ label, tabs }: { label: string; tabs: Tab[] }): Html {
 export function Actor({ locale, name }: Localized & { name: string }): Html {
   return <span class="truncate">{name === "the user" ? locale.texts(common).you : name}</span>;
 }
+
+/** The head of a table's column of buttons, which only a screen reader needs. */
+export function ActionsHeader({ locale }: Localized): Html {
+  return (
+    <th class="actions">
+      <span class="visually-hidden">{locale.texts(common).actions}</span>
+    </th>
+  );
+}

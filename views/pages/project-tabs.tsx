@@ -4,7 +4,17 @@ import type { OutputOf } from "../../src/core/operation.ts";
 import type { removeProject } from "../../src/features/projects/index.ts";
 import type * as servers from "../../src/features/servers/index.ts";
 import { Action, ActionForm } from "../components/actions.tsx";
-import { Empty, Field, type Html, Icon, type Localized, Menu, Section, Status } from "../components/basics.tsx";
+import {
+  ActionsHeader,
+  Empty,
+  Field,
+  type Html,
+  Icon,
+  type Localized,
+  Menu,
+  Section,
+  Status,
+} from "../components/basics.tsx";
 import { LogView } from "../components/log.tsx";
 import { isLive, STATE_TONES } from "../components/server-parts.tsx";
 import { common } from "../i18n/common.ts";
@@ -96,9 +106,7 @@ export function Disk({ locale, project: { projectId }, rows }: ProjectProps & { 
                 <Status tone={tone}>{titles[index]}</Status>
               </th>
             ))}
-            <th class="actions">
-              <span class="visually-hidden">{t.actions}</span>
-            </th>
+            <ActionsHeader locale={locale} />
           </tr>
         </thead>
         <tbody>

@@ -1,6 +1,5 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { invalid, toAppError } from "../../core/errors.ts";
 import { type StartOptions, withAbsoluteFolders } from "../../service/definition.ts";
@@ -9,7 +8,7 @@ import * as lifecycle from "../../service/lifecycle.ts";
 import { runTool } from "../../service/manager.ts";
 import { describeService, serviceStatus } from "../../service/status.ts";
 import { findController, ownPorts } from "../../system/controller-record.ts";
-import { isDirectory } from "../../system/files.ts";
+import { assertFolderOrNew } from "../../system/files.ts";
 import { resolvePaths } from "../../system/paths.ts";
 import { hasListener, portInUse } from "../../system/ports.ts";
 import { shellWord } from "../../system/text.ts";
@@ -40,8 +39,7 @@ export async function status(): Promise<void> {
 /** Found out before the running controller is stopped for a service that could not start. */
 async function assertCanStart(options: StartOptions): Promise<void> {
   for (const [flag, folder] of Object.entries({ "--data-dir": options.dataDir, "--state-dir": options.stateDir })) {
-    if (folder === undefined || !existsSync(folder) || isDirectory(folder)) continue;
-    throw invalid("folder_missing", `${flag} ${folder} is not a folder.`, "Name a folder. A new one is made for you.");
+    if (folder !== undefined) assertFolderOrNew(folder, `${flag} ${folder}`);
   }
   const { port, mcpPort } = (await import("../../controller/options.ts")).resolveOptions(options);
   const ours = ownPorts(await findController(resolvePaths()));

@@ -1,4 +1,4 @@
-import { processTable } from "./table.ts";
+import { type ProcessInfo, processTable } from "./table.ts";
 
 /** A pid alone is reused. These three name one process for good. */
 export interface ProcessIdentity {
@@ -13,9 +13,15 @@ export async function identify(pid: number): Promise<ProcessIdentity | undefined
   return info && !info.zombie ? { bootId: await table.bootId(), pid, startTime: info.startTime } : undefined;
 }
 
-export async function isAlive({ bootId, pid, startTime }: ProcessIdentity): Promise<boolean> {
-  const now = await identify(pid);
-  return now !== undefined && now.bootId === bootId && now.startTime === startTime;
+/** That very process, while it lives. */
+export async function liveProcess({ bootId, pid, startTime }: ProcessIdentity): Promise<ProcessInfo | undefined> {
+  const table = await processTable();
+  const info = await table.get(pid);
+  return info && !info.zombie && info.startTime === startTime && (await table.bootId()) === bootId ? info : undefined;
+}
+
+export async function isAlive(identity: ProcessIdentity): Promise<boolean> {
+  return (await liveProcess(identity)) !== undefined;
 }
 
 /** Signals a process that was identified a moment ago. It may have ended since. */

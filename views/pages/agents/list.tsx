@@ -1,6 +1,6 @@
 import { Bell, BellOff, Bot } from "lucide-static";
 import type { AgentView } from "../../../src/features/agents/index.ts";
-import { Empty, type Html, Icon, type Localized, PageHeader, Time } from "../../components/basics.tsx";
+import { ActionsHeader, Empty, type Html, Icon, type Localized, PageHeader, Time } from "../../components/basics.tsx";
 import { agentTexts } from "../../i18n/agents.ts";
 import {
   AgentStatus,
@@ -89,9 +89,7 @@ export function AgentGroup({
             <th class="narrow">{t.stateTitle}</th>
             <th>{t.lastActivity}</th>
             <th class="narrow">{t.usage}</th>
-            <th class="actions">
-              <span class="visually-hidden">{t.actions}</span>
-            </th>
+            <ActionsHeader locale={locale} />
           </tr>
         </thead>
         <tbody>

@@ -2,7 +2,17 @@ import { FlaskConical } from "lucide-static";
 import type { assignTestProfile, PresetView, Receipt, RunSummary, runTest } from "../../../src/features/runs/index.ts";
 
 import { Action, ActionForm } from "../../components/actions.tsx";
-import { Badge, Empty, Field, type Html, type Localized, Menu, Status, Time } from "../../components/basics.tsx";
+import {
+  ActionsHeader,
+  Badge,
+  Empty,
+  Field,
+  type Html,
+  type Localized,
+  Menu,
+  Status,
+  Time,
+} from "../../components/basics.tsx";
 import { common } from "../../i18n/common.ts";
 import type { Locale } from "../../i18n/locale.ts";
 import { runTexts } from "../../i18n/runs.ts";
@@ -162,9 +172,7 @@ export function Presets(props: PresetsProps): Html {
             <th>{t.preset}</th>
             <th>{t.receipt}</th>
             <th class="number">{t.usually}</th>
-            <th class="actions">
-              <span class="visually-hidden">{t.actions}</span>
-            </th>
+            <ActionsHeader locale={props.locale} />
           </tr>
         </thead>
         <tbody>
