@@ -38,6 +38,18 @@ async function pnpmPatterns(file: string): Promise<unknown[]> {
   return packages;
 }
 
+function offerOf(root: string, dir: string): Offer | undefined {
+  try {
+    const script = findDevScript(join(root, dir));
+    // A library's `dev` script usually rebuilds it and serves nothing.
+    const onlyBuilds = /^(tsc|tsup|tsdown|rollup|unbuild|vite build)\b/.test(script?.manifest.scripts.dev ?? "");
+    return script && !onlyBuilds ? { dir, framework: script.framework?.name ?? null } : undefined;
+  } catch {
+    // A package that cannot be read may well have a server. Only whoever chooses it gets the error.
+    return { dir, framework: null };
+  }
+}
+
 async function workspaceOffers(root: string): Promise<Offer[]> {
   const fromPnpm = await pnpmPatterns(join(root, "pnpm-workspace.yaml"));
   const patterns = [...(readManifest(root)?.workspaces ?? []), ...fromPnpm];
@@ -45,13 +57,8 @@ async function workspaceOffers(root: string): Promise<Offer[]> {
     patterns.map((pattern) => `${pattern}/package.json`),
     { cwd: root, ignore: ["**/node_modules/**"], followSymbolicLinks: false },
   );
-  return manifests.sort().flatMap((file) => {
-    const dir = dirname(file);
-    const script = dir.startsWith("..") || dir === "." ? undefined : findDevScript(join(root, dir));
-    // A library's `dev` script usually rebuilds it and serves nothing.
-    const onlyBuilds = /^(tsc|tsup|tsdown|rollup|unbuild|vite build)\b/.test(script?.manifest.scripts.dev ?? "");
-    return script && !onlyBuilds ? { dir, framework: script.framework?.name ?? null } : [];
-  });
+  const dirs = manifests.sort().map((file) => dirname(file));
+  return dirs.filter((dir) => dir !== "." && !dir.startsWith("..")).flatMap((dir) => offerOf(root, dir) ?? []);
 }
 
 /** What `up` would register: the config's projects, else the package that the caller is in, else the root. */

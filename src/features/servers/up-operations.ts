@@ -3,6 +3,7 @@ import { z } from "zod";
 import { invalid } from "../../core/errors.ts";
 import { line } from "../../core/fields.ts";
 import { type Call, defineOperation } from "../../core/operation.ts";
+import { readManifest } from "../../system/packages.ts";
 import { hasListener, portInUse } from "../../system/ports.ts";
 import { findRepository, type Worktree } from "../../system/repository.ts";
 import {
@@ -76,12 +77,17 @@ async function chooseProjects(
       `Those are: ${dirs.join(", ") || "none"}.`,
     );
   }
-  if (wanted.length > 0) return wanted.map((dir) => ({ repository, path, dir }));
+  const checkedDraft = (dir: string): ProjectDraft => {
+    // Throws for a broken package.json, before anything is registered.
+    readManifest(resolve(path, dir));
+    return { repository, path, dir };
+  };
+  if (wanted.length > 0) return wanted.map(checkedDraft);
   const registered = app.use(Projects).list(repository).map(asDraft);
   const isConfiguredOrNamed = drafts.some(({ configKey, dir }) => configKey || dir);
   if (registered.length > 0 && !isConfiguredOrNamed) return registered;
   if (drafts.length > 0) return drafts;
-  if (dirs.length === 1) return dirs.map((dir) => ({ repository, path, dir }));
+  if (dirs.length === 1) return dirs.map(checkedDraft);
   if (dirs.length === 0) await detectDevCommand(path, path);
   throw invalid(
     "choose_packages",

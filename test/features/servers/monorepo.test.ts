@@ -176,3 +176,22 @@ test("a mistake in pnpm-workspace.yaml is reported with the file", async () => {
     });
   }
 });
+
+test("a package's broken package.json stops only the `up` that asks for that package", async () => {
+  await using box = new Sandbox();
+  const main = box.repository("workspace", {
+    "pnpm-workspace.yaml": "packages: [apps/*]\n",
+    "apps/web/package-lock.json": "{}",
+    ...appFiles("web", "apps/web/"),
+    "apps/worker/package.json": "<<<<<<< HEAD\n",
+  });
+  for (const choice of ["--all", "apps/worker"])
+    expect((await box.failure(main, "up", choice)).message).toContain("apps/worker/package.json cannot be read");
+  expect(await box.json(main, "project", "list")).toEqual([]);
+
+  const port = await freePort();
+  await box.json(main, "up", "apps/web", "--port", String(port));
+  await box.json(main, "down");
+  await box.json(main, "up");
+  expect(await textAt(`http://localhost:${port}`)).toBe("web");
+});
