@@ -29,7 +29,12 @@ export async function borrowServer(
   const site = app.use(Sites).of(project);
   const server = app.use(Pool).server(site, worktree);
   await adoptSearchPath(site, caller);
-  const release = server.use();
+  const stopUsing = server.use();
+  server.borrowers++;
+  const release = (): void => {
+    server.borrowers--;
+    stopUsing();
+  };
   try {
     await startAside([server], { app, progress });
     return {

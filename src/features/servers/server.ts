@@ -46,6 +46,8 @@ export class Server {
   stoppedOnPurpose = false;
   /** Open connections, switches and runs that rely on it. */
   users = 0;
+  /** The runs among those. */
+  borrowers = 0;
   lastUsedAt: number = performance.now();
   private starting?: Promise<void>;
   private ending: Promise<unknown> = Promise.resolve();

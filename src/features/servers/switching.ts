@@ -4,7 +4,7 @@ import type { Call, Progress } from "../../core/operation.ts";
 import { Serial } from "../../core/serial.ts";
 import { report } from "../../system/diagnostics.ts";
 import { type Actor, Reservations } from "../reservations/index.ts";
-import { assertMayInterrupt } from "./interruption.ts";
+import { assertMayDisplace } from "./interruption.ts";
 import { planServer } from "./plan.ts";
 import { Pool, runsAlone } from "./pool.ts";
 import { PortClashes } from "./port-clashes.ts";
@@ -105,7 +105,7 @@ export class Switcher {
     const displaced = alone.flatMap((server) =>
       pool.of(server.site).filter((other) => other !== server && other.isLive),
     );
-    assertMayInterrupt(this.app, displaced, actor);
+    assertMayDisplace(this.app, displaced, actor);
     const started = alone.filter(({ isLive }) => !isLive);
     const { promise: done, resolve: finish } = Promise.withResolvers<void>();
     for (const { site, worktree } of servers) site.arriving = { worktree, done };

@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { narrow } from "../../../src/features/runs/narrowing.ts";
 import { timeoutHint } from "../../../src/features/runs/presets.ts";
 import { appFiles, freePort, QUICK_CONFIG } from "../../support/sandbox.ts";
-import { sharedSandbox } from "./support.ts";
+import { HELD, sharedSandbox } from "./support.ts";
 
-const { box, repository, call, run } = sharedSandbox();
+const { box, repository, call, run, submit, started, release, ended } = sharedSandbox();
 
 const manifest = (scripts, rest = {}) => JSON.stringify({ scripts, ...rest });
 
@@ -104,6 +104,21 @@ test("a preset with needs tests its own worktree's server, and switches and clai
   const broken = box.worktree(main, "broken");
   box.write(broken, { broken: "" });
   expect(await run(broken, "e2e")).toMatchObject({ outcome: "error", failure: ["boom: cannot start"] });
+});
+
+test("a switch does not stop a server that a run is using", async () => {
+  const config = `needs = ["app"]\n${QUICK_CONFIG}warm = false\n`;
+  const main = repository({ e2e: HELD }, appFiles(), config);
+  const feature = box.worktree(main, "feature");
+  const { pid } = (await box.json(main, "up", "--port", String(await freePort()))).servers[0];
+  const running = await submit(main, "e2e");
+  await started(main);
+  expect((await box.failure(feature, "server", "switch")).code).toBe("server_in_use");
+  expect((await box.json(main, "server", "status")).servers[0]).toMatchObject({ pid, state: "running" });
+
+  release(main);
+  expect((await ended(running)).outcome).toBe("passed");
+  expect((await box.json(feature, "server", "switch")).worktree).toBe(feature);
 });
 
 test("the hint for a timeout, pasted into the config, replaces the detected preset", async () => {
