@@ -32,7 +32,7 @@ async function copyOne(source: string, target: string, path: string, isLink: boo
 export async function copyIncludes(source: string, target: string): Promise<string[]> {
   const patterns = readTextFile(join(target, INCLUDE_FILE)) ?? readTextFile(join(source, INCLUDE_FILE));
   const wanted = (await import("ignore")).default({ ignorecase: false, allowRelativePaths: true });
-  wanted.add(patterns ?? DEFAULT_PATTERNS);
+  wanted.add((patterns ?? DEFAULT_PATTERNS).split(/[\r\n]/));
   const copied: string[] = [];
 
   const visit = async (path: string): Promise<void> => {

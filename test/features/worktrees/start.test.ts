@@ -24,8 +24,8 @@ test("a new worktree gets its branch, its .env files and its set-up, once", asyn
   expect(read(path, "ran.db")).toBe("A=1\n");
 });
 
-test(".worktreeinclude, as Windows saves it, picks ignored files and shares none", async () => {
-  const include = "\uFEFF# local\r\n\r\n*.db\r\n!big.db\r\nnode_modules\r\nuntracked.txt\r\n";
+test(".worktreeinclude, with a BOM and any line endings, picks ignored files and shares none", async () => {
+  const include = "\uFEFF# local\r\n\r\n*.db\r\n!big.db\rnode_modules\r\nuntracked.txt\r\n";
   const main = repository({ ".worktreeinclude": include });
   box.write(box.home, { "outside/real.db": "real" });
   box.write(main, { ".env": "", "a.db": "a", "big.db": "", "untracked.txt": "", "node_modules/x/i.js": "x" });
