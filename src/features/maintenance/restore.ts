@@ -2,6 +2,7 @@ import {
   chmodSync,
   copyFileSync,
   existsSync,
+  mkdirSync,
   mkdtempSync,
   readdirSync,
   readFileSync,
@@ -11,7 +12,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { type AppError, errorCode, invalid, notFound } from "../../core/errors.ts";
-import { isDirectory, makePrivateFolder, writeAtomically } from "../../system/files.ts";
+import { assertFolderOrNew, isDirectory, makePrivateFolder, writeAtomically } from "../../system/files.ts";
 import type { Migration } from "../../system/migrations.ts";
 import { DATABASE_FILE, type Paths } from "../../system/paths.ts";
 import { VERSION } from "../../system/version.ts";
@@ -91,15 +92,18 @@ function swapIn(stage: string, data: string): string | null {
 /** The caller holds the singleton lock and has not opened the database, which may well be damaged. */
 export async function restoreBackup({ data }: Paths, file: string, known: Migration[]): Promise<Restored> {
   if (!existsSync(file)) throw notFound("file_missing", `${file} does not exist.`, "Check the path.");
-  makePrivateFolder(data);
+  assertFolderOrNew(data);
+  const firstMade = mkdirSync(data, { recursive: true, mode: 0o700 });
   const stage = mkdtempSync(join(data, ".restore-"));
   try {
     await copyToStage(file, stage);
     const reason = await checkAndUnpack(stage, known);
     if (reason) throw notABackup(file, reason);
     flush(join(stage, DATABASE_FILE));
+    makePrivateFolder(data);
     return { file, dataDir: data, previous: swapIn(stage, data) };
   } finally {
     rmSync(stage, { recursive: true, force: true });
+    if (firstMade && readdirSync(data).length === 0) rmSync(firstMade, { recursive: true });
   }
 }

@@ -1,6 +1,6 @@
 import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
-import { copyFileSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, copyFileSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isRunning, Sandbox, textAt, until } from "../../support/sandbox.ts";
 
@@ -97,6 +97,12 @@ test("what is not a sound backup is refused, and a damaged database is replaced 
     expect((await box.failure(box.home, "backup", "restore", name)).message).toContain(reason);
   }
   expect([readdirSync(box.dataDir), readFileSync(live)]).toEqual(before);
+  box.write(box.home, { "shared/notes.txt": "" });
+  const shared = join(box.home, "shared");
+  chmodSync(shared, 0o755);
+  for (const folder of [shared, join(shared, "new/data")])
+    await box.failure(box.home, "backup", "restore", "text.db", "--data-dir", folder);
+  expect([statSync(shared).mode & 0o777, readdirSync(shared)]).toEqual([0o755, ["notes.txt"]]);
 
   const garbage = "garbage ".repeat(1000);
   writeFileSync(live, garbage);
