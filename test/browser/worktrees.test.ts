@@ -49,6 +49,7 @@ test("a task is started, reviewed, synced and merged, and its removal is undone"
   await follow(page, "Clean-up");
   await press(page.locator("#prunable"), "Remove");
   await page.locator("#removed").getByText("login", { exact: true }).waitFor();
+  expect(await page.locator("#removed").textContent()).toContain("Removed by you");
   expect(existsSync(task)).toBe(false);
   expect(problems).toEqual([]);
 });

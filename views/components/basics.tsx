@@ -155,9 +155,14 @@ export function Tabs({ label, tabs }: { label: string; tabs: Tab[] }): Html {
   );
 }
 
-/** Who did something. The controller's name for the person is put in the reader's language. */
+/** Whether `name` is the controller's name for the person, which a page puts in the reader's language. */
+export function isReader(name: string): boolean {
+  return name === "the user";
+}
+
+/** Who did something. */
 export function Actor({ locale, name }: Localized & { name: string }): Html {
-  return <span class="truncate">{name === "the user" ? locale.texts(common).you : name}</span>;
+  return <span class="truncate">{isReader(name) ? locale.texts(common).you : name}</span>;
 }
 
 /** The head of a table's column of buttons, which only a screen reader needs. */
