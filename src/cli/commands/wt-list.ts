@@ -4,6 +4,7 @@ import { call } from "../call.ts";
 import { command, type ProjectOption, withProject } from "../command.ts";
 import { paint, paintState, show } from "../output.ts";
 import { type Column, table } from "../table.ts";
+import { previewCell } from "./server-output.ts";
 
 function describeChanges({ missing, problem, locked, inProgress, changes, head }: WorktreeRow): string {
   const notes = [inProgress && `${inProgress} in progress`, locked && "locked", !head && "no commits"].filter(Boolean);
@@ -72,7 +73,11 @@ const COLUMNS: Column<WorktreeRow>[] = [
   { title: "RECEIPT", cell: describeReceipts, minWidth: 11, keep: 5 },
   { title: "AGENT", cell: describeAgents, minWidth: 10, keep: 6 },
   { title: "CONFLICTS", cell: describeConflicts, minWidth: 9, keep: 8 },
-  { title: "PREVIEW", cell: ({ servers }) => servers?.[0]?.previewUrl ?? "", keep: 2 },
+  {
+    title: "PREVIEW",
+    cell: ({ servers: [first] = [] }) => (first ? previewCell(first, first.directMode) : ""),
+    keep: 2,
+  },
   {
     title: "LAST COMMIT",
     cell: ({ head, subject }) => (head ? `${paint("dim", head.slice(0, 7))} ${paint(undefined, subject ?? "")}` : ""),

@@ -10,6 +10,8 @@ export const worktreeFacts = z.object({
         state: z.string(),
         active: z.boolean(),
         previewUrl: z.string(),
+        /** With no gateway, `previewUrl` reaches whichever worktree is running. */
+        directMode: z.boolean().optional(),
       }),
     )
     .optional(),

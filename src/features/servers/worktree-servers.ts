@@ -27,5 +27,6 @@ function factsOf(app: App, site: Site, worktree: string): NonNullable<WorktreeFa
     state: app.use(Pool).find(site, worktree)?.state ?? "stopped",
     active: site.row.activeWorktree === worktree,
     previewUrl: site.previewUrl(worktree),
+    directMode: site.row.direct || undefined,
   };
 }

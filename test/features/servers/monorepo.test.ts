@@ -195,3 +195,15 @@ test("a package's broken package.json stops only the `up` that asks for that pac
   await box.json(main, "up");
   expect(await textAt(`http://localhost:${port}`)).toBe("web");
 });
+
+test("in direct mode no list offers a preview that would show another worktree's code", async () => {
+  await using box = new Sandbox();
+  const { main, feature, port } = await box.project(`${QUICK_CONFIG}direct = true`);
+  await box.json(main, "up");
+  await box.json(feature, "server", "switch");
+  expect(await textAt(`http://main.localhost:${port}`)).toBe("feature");
+  for (const command of ["server status", "wt list"]) {
+    const { stdout } = await box.wts(main, ...command.split(" "));
+    expect(stdout.match(/\w+(?=\.localhost)/g)).toEqual(["feature"]);
+  }
+});
