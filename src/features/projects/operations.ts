@@ -7,6 +7,7 @@ import { line } from "../../core/fields.ts";
 import { type Call, defineOperation } from "../../core/operation.ts";
 import { pageInput, pageOutput, paginate } from "../../core/paging.ts";
 import { isDirectory, realPath } from "../../system/files.ts";
+import { isInside } from "../../system/paths.ts";
 import { findRepository, listWorktrees } from "../../system/repository.ts";
 import { shellWord } from "../../system/text.ts";
 import { configKeyOf, readRepositoryConfig } from "./config.ts";
@@ -51,6 +52,11 @@ async function draftFor(path: string, { app, caller }: Call): Promise<ProjectDra
   }
   const worktrees = await listWorktrees(repository);
   const checkout = worktreeContaining(worktrees, folder)?.path;
+  // A bare repository may hold its worktrees, and may itself be named.
+  if (checkout && isInside(checkout, repository) && isInside(repository, folder)) {
+    const hint = `Add the checkout instead: \`wts project add ${shellWord(checkout)}\`.`;
+    throw invalid("git_folder", `${folder} holds Git's own data, not a project.`, hint);
+  }
   const dir = checkout ? relative(checkout, folder) : "";
   const config = readRepositoryConfig(checkout ?? folder, worktrees);
   const configKey = configKeyOf({ dir, configKey: null }, config);

@@ -42,6 +42,8 @@ test("bad input names its cause and changes nothing", async () => {
   for (const [args, code, exit] of [
     [["add", join(box.home, "nowhere")], "folder_missing", 1],
     [["add", box.home], "not_a_repository", 1],
+    [["add", join(other, ".git")], "git_folder", 1],
+    [["add", join(main, ".git/worktrees")], "git_folder", 1],
     [["add", other, "--port", String(port)], "port_taken", 1],
     [["add", other, "--name", "app"], "name_taken", 1],
     [["add", main, "--name", "renamed"], "project_exists", 1],
