@@ -41,7 +41,8 @@ export class Usage {
       const memoryBytes = uses.reduce((sum, use) => sum + use.memoryBytes, 0);
       const cpuSeconds = uses.reduce((sum, use) => sum + use.cpuSeconds, 0);
       const last = this.known.get(child.tree);
-      const elapsedSeconds = Math.max(at - (last?.view.at ?? startedAt), 1) / 1000;
+      // CPU time comes in ticks, and a process runs before `startedAt` is noted: a shorter span would inflate it.
+      const elapsedSeconds = Math.max(at - (last?.view.at ?? startedAt), MIN_INTERVAL_MS) / 1000;
       const cpuPercent = Math.round((1000 * Math.max(cpuSeconds - (last?.cpuSeconds ?? 0), 0)) / elapsedSeconds) / 10;
       const now = { at, memoryBytes, cpuPercent };
       const peakMemoryBytes = Math.max(memoryBytes, last?.view.peakMemoryBytes ?? 0);
