@@ -43,7 +43,7 @@ async function status(worktreePath: string | undefined, { project, all }: Target
       if (usesJson() || (error as { code?: string }).code !== "project_required") throw error;
     }
   }
-  const { projects } = await call<typeof servers.listProjectStatuses>("list_project_statuses", {});
+  const { projects } = await call<typeof servers.listProjectStatuses>("list_project_statuses", { worktreePath });
   await show(projects, async () => (await Promise.all(projects.map(describeStatus))).join("\n\n"));
 }
 

@@ -4,13 +4,13 @@ import type { App } from "../../core/app.ts";
 import { type Call, defineOperation } from "../../core/operation.ts";
 import { MCP_PAGE_BYTES, pageInput, pageOutput, paginate } from "../../core/paging.ts";
 import { MAX_WAIT_MS } from "../../core/protocol.ts";
-import { projectField, type Target, targetFields } from "../projects/index.ts";
+import { targetFields } from "../projects/index.ts";
 import { Pool } from "./pool.ts";
 import { SERVER_STATES } from "./server.ts";
 import type { Site } from "./site.ts";
 import { Sites } from "./sites.ts";
 import { compactStatus, describeCompactly, describeProject, projectStatus } from "./status.ts";
-import { existingServer, type Located, locate } from "./targets.ts";
+import { existingServer, type Located, locate, type ServerTarget } from "./targets.ts";
 import { Upkeep } from "./upkeep.ts";
 import { Usage } from "./usage.ts";
 
@@ -20,7 +20,7 @@ async function lookAt(app: App, sites: Site[]): Promise<void> {
 }
 
 /** A status covers the whole project, but a worktree that was named must exist. */
-async function sitesToDescribe(input: Target, call: Call): Promise<Located["sites"]> {
+async function sitesToDescribe(input: ServerTarget, call: Call): Promise<Located["sites"]> {
   const { scope, sites } = await locate(call.app, input, call.caller);
   if (input.worktreePath) existingServer(call, scope, sites[0], input.worktreePath, () => true);
   return sites;
@@ -61,12 +61,13 @@ export const getProjectStatusCompact = defineOperation({
 export const listProjectStatuses = defineOperation({
   name: "list_project_statuses",
   summary: "The full status of each project in a repository, or with `everywhere` of all projects.",
-  input: z.strictObject({ ...projectField, everywhere: z.boolean().default(false) }),
+  input: z.strictObject({ ...targetFields, everywhere: z.boolean().default(false) }),
   output: z.object({ projects: z.array(projectStatus) }),
   permission: "agent",
   effect: "read",
-  async handler({ projectId, everywhere }, { app, caller }) {
-    const sites = everywhere ? app.use(Sites).all() : (await locate(app, { projectId, all: true }, caller)).sites;
+  async handler({ everywhere, ...target }, call) {
+    const { app, caller } = call;
+    const sites = everywhere ? app.use(Sites).all() : await sitesToDescribe({ ...target, all: true }, call);
     await lookAt(app, sites);
     return { projects: sites.map((site) => describeProject(app, site, caller)) };
   },

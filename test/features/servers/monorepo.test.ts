@@ -207,3 +207,14 @@ test("in direct mode no list offers a preview that would show another worktree's
     expect(stdout.match(/\w+(?=\.localhost)/g)).toEqual(["feature"]);
   }
 });
+
+test("the status of all projects refuses a worktree that does not exist", async () => {
+  await using box = new Sandbox();
+  const { main } = await monorepo(box);
+  await box.json(main, "up");
+  for (const flags of [[], ["--all"]]) {
+    const { code, stderr } = await box.wts(main, "server", "status", "nope", ...flags);
+    expect([code, stderr]).toEqual([1, expect.stringContaining("There is no worktree nope")]);
+    expect((await box.wts(main, "server", "status", "feature", ...flags)).code).toBe(0);
+  }
+});
