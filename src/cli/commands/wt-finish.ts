@@ -29,11 +29,13 @@ export function describeRemoved({
   branch,
   branchDeleted,
   lost = [],
+  vacatedUrls = [],
   removalId,
 }: Partial<worktrees.RemovedWorktree>): string {
   return [
     `Removed ${paint(undefined, path ?? "")}${branchDeleted ? " and its branch" : ""}.`,
     ...(lost.length > 0 ? [paint("red", `Too large to save, and gone: ${lost.join(", ")}`)] : []),
+    ...vacatedUrls.map((url) => `${url} has no active worktree now. Choose one: wts server switch NAME`),
     paint("dim", `Undo within 30 days: wts wt restore ${shellWord(branch ?? removalId ?? "")}`),
   ].join("\n");
 }

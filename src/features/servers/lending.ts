@@ -56,10 +56,15 @@ function sitesServing(app: App, worktree: string): Site[] {
     .filter((site) => app.use(Pool).find(site, worktree) || site.directPorts.has(worktree));
 }
 
-/** Stops and forgets every server in a worktree that is being removed. The caller checks reservations first. */
-export async function discardServersIn(app: App, worktree: string): Promise<void> {
+/**
+ * Stops and forgets every server in a worktree that is being removed, and returns the stable URLs that led to it.
+ * The caller checks reservations first.
+ */
+export async function discardServersIn(app: App, worktree: string): Promise<string[]> {
   const servers = sitesServing(app, worktree).map((site) => app.use(Pool).server(site, worktree));
+  const vacated = servers.filter(({ isActive }) => isActive).map(({ site }) => site.url);
   await Promise.all(servers.map((server) => app.use(Upkeep).discard(server)));
+  return vacated;
 }
 
 /** As `discardServersIn`, and frees the stable port of each project that was up only for this temporary workspace. */

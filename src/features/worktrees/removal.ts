@@ -33,6 +33,8 @@ export const removedWorktree = z.object({
   restorableUntil: z.string(),
   /** Files that were too large to save; the first fifty. */
   lost: z.array(z.string()),
+  /** Stable URLs that led to it, and now have no active worktree. */
+  vacatedUrls: z.array(z.string()),
 });
 
 export type RemovedWorktree = z.output<typeof removedWorktree>;
@@ -133,7 +135,7 @@ export async function removeWorktree(
     call.progress(`Stopping ${name}`);
     await stop();
   }
-  await discardServersIn(app, path);
+  const vacatedUrls = await discardServersIn(app, path);
 
   const removal: Removal = {
     id: randomId(6),
@@ -165,5 +167,6 @@ export async function removeWorktree(
     branchDeleted: removal.deletesBranch && !(await branchTip(repository, branch ?? "")),
     restorableUntil: new Date(removal.removedAt + KEEP_MS).toISOString(),
     lost: (selection?.tooLarge ?? []).slice(0, 50).map((file) => file.path),
+    vacatedUrls,
   };
 }

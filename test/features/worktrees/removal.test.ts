@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { rmSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { mcpOverStdio } from "../../support/mcp.ts";
-import { isRunning, QUICK_CONFIG, until } from "../../support/sandbox.ts";
+import { isRunning, QUICK_CONFIG, Sandbox, until } from "../../support/sandbox.ts";
 import { inTerminal } from "../../support/terminal.ts";
 import { AS_AGENT, branchesOf, has, read, sharedSandbox, stateOf } from "./support.ts";
 
@@ -151,4 +151,13 @@ test("prune lists merged and missing worktrees with their disk, and removes them
   expect(branchesOf(box, main)).toEqual(["dirty", "main", "missing", "open"]);
   await box.json(main, "wt", "restore", "missing");
   expect([read(missing, "staged.txt"), box.git(missing, "status", "--porcelain")]).toEqual(["staged", "A  staged.txt"]);
+});
+
+test("removing the active worktree says that the stable port is left with none", async () => {
+  await using box = new Sandbox();
+  const { main, feature, url } = await box.project();
+  box.worktree(main, "idle");
+  await box.json(feature, "up");
+  expect((await box.wts(main, "wt", "clean", "idle", "--discard", "--force")).stdout).not.toContain(url);
+  expect((await box.wts(main, "wt", "merge", "feature")).stdout).toContain(`${url} has no active worktree now`);
 });
