@@ -19,15 +19,24 @@ export function assertMayInterrupt(app: App, servers: Server[], actor: Actor): v
     app.use(Reservations).assertMayInterrupt(site.project, actor, worktree);
 }
 
-/** Whoever switches has not asked to end a run's server, as one who stops it has. */
-export function assertMayDisplace(app: App, servers: Server[], actor: Actor): void {
+/** Whoever switches has not asked to cut off a run or a project that is not `moving`, as one who stops a server has. */
+export function assertMayDisplace(app: App, servers: Server[], moving: Site[], actor: Actor): void {
   assertMayInterrupt(app, servers, actor);
-  const lent = withDependents(app, servers).find(({ borrowers }) => borrowers > 0);
-  if (!lent) return;
+  const affected = withDependents(app, servers);
+  const lent = affected.find(({ borrowers }) => borrowers > 0);
+  if (lent) {
+    throw conflict(
+      "server_in_use",
+      `A test run is using ${lent.label}, which this switch would interrupt.`,
+      "Wait for the run, or cancel it: `wts test list` shows it.",
+    );
+  }
+  const stranded = affected.find(({ isActive, site }) => isActive && !moving.includes(site));
+  if (!stranded) return;
   throw conflict(
-    "server_in_use",
-    `A test run is using ${lent.label}, which this switch would interrupt.`,
-    "Wait for the run, or cancel it: `wts test list` shows it.",
+    "server_needed",
+    `${stranded.label} is active and needs a server that this switch would stop.`,
+    `Move them together with \`wts server switch --all\`, or stop ${stranded.site.project.name} first.`,
   );
 }
 

@@ -105,7 +105,8 @@ export class Switcher {
     const displaced = alone.flatMap((server) =>
       pool.of(server.site).filter((other) => other !== server && other.isLive),
     );
-    assertMayDisplace(this.app, displaced, actor);
+    const moving = servers.map(({ site }) => site);
+    assertMayDisplace(this.app, displaced, moving, actor);
     const started = alone.filter(({ isLive }) => !isLive);
     const { promise: done, resolve: finish } = Promise.withResolvers<void>();
     for (const { site, worktree } of servers) site.arriving = { worktree, done };

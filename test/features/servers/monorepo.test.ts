@@ -218,3 +218,18 @@ test("the status of all projects refuses a worktree that does not exist", async 
     expect((await box.wts(main, "server", "status", "feature", ...flags)).code).toBe(0);
   }
 });
+
+test("an API that runs alone is not moved away from the active frontend that needs it", async () => {
+  await using box = new Sandbox();
+  const { main, served } = await monorepo(box, "warm = false");
+  await box.json(main, "up");
+  const moveApi = ["server", "switch", "feature", "--project", "api"];
+  expect(await box.failure(main, ...moveApi)).toMatchObject({
+    code: "server_needed",
+    hint: expect.stringContaining("--all"),
+  });
+  expect(await served()).toEqual(["web main", "api main"]);
+
+  await box.json(main, "server", "stop", "--project", "web");
+  expect((await box.json(main, ...moveApi)).active).toBe(true);
+});
