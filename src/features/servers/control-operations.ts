@@ -111,9 +111,14 @@ export const restartProject = defineOperation({
       await planServer(app, site, worktree);
       await adoptSearchPath(site, caller);
     }
-    // Each is starting again before its old processes are gone, so requests wait instead of failing.
-    const stops = servers.map((server) => server.stop("stopped"));
-    await Promise.all([...stops, startAside(servers, call)]);
+    if (caller.role === "person" && servers.every(({ site }) => !site.row.up)) {
+      // Started aside, it would take the stable port and serve nothing on it.
+      await app.use(Switcher).activate(servers, call);
+    } else {
+      // Each is starting again before its old processes are gone, so requests wait instead of failing.
+      const stops = servers.map((server) => server.stop("stopped"));
+      await Promise.all([...stops, startAside(servers, call)]);
+    }
     return describeOutcome(servers, input, call);
   },
 });

@@ -210,3 +210,12 @@ test("a flood of binary noise with no newline costs bounded memory and disk", as
   const sizes = readdirSync(dirname(file)).map((name) => statSync(join(dirname(file), name)).size);
   expect(sizes.reduce((sum, size) => sum + size)).toBeWithin(4e6, 12e6);
 });
+
+test("a person's restart of a project that is down serves it, and an agent's starts only its preview", async () => {
+  await using box = new Sandbox();
+  const { main, feature, url } = await box.project();
+  expect((await box.json(feature, "server", "restart", { env: { AI_AGENT: "1" } })).active).toBe(false);
+  await box.json(main, "down");
+  await box.json(main, "server", "restart");
+  expect(await textAt(url)).toBe("main");
+});
