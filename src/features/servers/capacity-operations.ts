@@ -4,6 +4,7 @@ import { defineOperation } from "../../core/operation.ts";
 import { Settings } from "../../core/settings.ts";
 import { Capacity, HOLDS } from "./capacity.ts";
 import { maxServers, serverLimits, sleepAfterSeconds } from "./limits.ts";
+import { Pool } from "./pool.ts";
 import { Upkeep } from "./upkeep.ts";
 
 const capacityView = z.object({
@@ -52,6 +53,9 @@ export const setServerCapacity = defineOperation({
     };
     about(`${limits.maxServers} servers, sleep after ${limits.sleepAfterSeconds} s`);
     await settings.set(serverLimits, limits);
+    // A refusal names the limit that it met.
+    if (limits.maxServers > before.maxServers)
+      for (const server of app.use(Pool).all()) if (server.failure?.code === "server_limit") server.failure = undefined;
     app.use(Upkeep).reschedule();
     await app.use(Capacity).enforce();
     return describeCapacity(app);

@@ -88,11 +88,12 @@ function destinationOf(server: Server, head: RequestHead, stable: boolean): Dest
   const { address, label: subject, failure, state } = server;
   if (address) return { ...address, label: subject, stable, use: () => server.use() };
   if (state === "starting") return { state, subject };
+  const notice: Notice = { state: state === "failed" ? state : "stopped", subject };
   // Logs are not for a page that reached this port under another site's name.
-  if (!mayStartServer(head)) return { state: state === "failed" ? state : "stopped", subject };
+  if (!mayStartServer(head)) return notice;
   const log = failure?.details?.log;
   const detail = failure
     ? [failure.message, failure.hint, "", ...(Array.isArray(log) ? log : [])].join("\n")
     : `wts server ${stable ? "start" : "preview"} ${shellWord(server.branch)}`;
-  return { state: failure ? "failed" : "stopped", subject, detail };
+  return { ...notice, detail };
 }

@@ -33,10 +33,11 @@ test("at the limit the least recently used warm server makes room, and a held on
   const error = await box.failure(main, "server", "preview", "d");
   expect(error.code).toBe("server_limit");
   expect(error.message).toContain("app in main (active), app in feature (in use), app in c (in use)");
-  expect(await textAt(`http://b.localhost:${port}`)).toContain("limit of 3");
+  expect(await textAt(`http://b.localhost:${port}`)).toMatch(/is stopped.*limit of 3/s);
 
   const admin = await mcpOverHttp(box, { toolset: "admin" });
   await admin.call("set_server_capacity", { maxServers: 4 });
+  expect((await box.wts(main, "server", "status")).stdout).not.toContain("limit of 3");
   await Promise.all(["b", "d"].map((worktreePath) => box.api("preview_worktree", { worktreePath })));
   expect(await running()).toHaveLength(4);
   await box.json(main, "stop");
