@@ -44,6 +44,21 @@ htmx.registerExtension("keep-typed-text", {
   },
 });
 
+/** What a button or link does. @type {(control: Element) => string} */
+const purposeOf = (control) => ["hx-post", "hx-vals", "href"].map((name) => control.getAttribute(name)).join(" ");
+
+/** A morph pairs controls by their place, so the one that has the focus may become another. @type {(text: string) => Promise<void>} */
+async function morph(text) {
+  const control = document.activeElement?.closest("button[hx-post], a[href]");
+  const purpose = control && purposeOf(control);
+  const group = control?.parentElement?.closest("[id]");
+  const menuButton = control?.closest(".menu")?.querySelector("summary");
+  await htmx.swap({ text, target: app, sourceElement: app, swap: "innerMorph" });
+  const now = document.activeElement;
+  if (!group || (now !== control && now !== document.body) || (now && purposeOf(now) === purpose)) return;
+  (all("button, a", group).find((other) => purposeOf(other) === purpose) ?? menuButton)?.focus({ preventScroll: true });
+}
+
 /** The same view is morphed, which keeps focus, typed text and open menus. */
 export async function load() {
   const id = ++newestLoad;
@@ -60,7 +75,7 @@ export async function load() {
     const hasEnded = response.status === 401 && currentView() === shownView && all("#main").length > 0;
     if (document.body.classList.toggle("is-unpaired", hasEnded)) return;
     if (currentView() !== shownView) await showNewView(text);
-    else if (text !== shownText) await htmx.swap({ text, target: app, sourceElement: app, swap: "innerMorph" });
+    else if (text !== shownText) await morph(text);
     shownText = text;
     document.documentElement.lang = byId("frame").lang;
     document.dispatchEvent(new Event("wts:rendered"));

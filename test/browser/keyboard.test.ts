@@ -1,0 +1,23 @@
+import { expect, test } from "bun:test";
+import { openDashboard } from "../support/browser.ts";
+import { focused, rowOf } from "../support/pages.ts";
+import { Sandbox, until } from "../support/sandbox.ts";
+
+test("the focus stays on its action when a live update changes the menu around it", async () => {
+  await using box = new Sandbox();
+  const { main, id } = await box.project();
+  const { page } = await openDashboard(box, `?view=project&project=${id}`);
+  const row = rowOf(page, "feature");
+  const item = (name) => row.getByRole("button", { name, exact: true });
+  await row.getByLabel("More actions").click();
+  await item("Merge and remove").focus();
+  await box.json(main, "server", "preview", "feature");
+  await item("Restart").waitFor();
+  expect(await focused(page)).toBe("Merge and remove");
+
+  await item("Stop").focus();
+  await box.api("stop_project", { projectId: id, worktreePath: "feature" });
+  await item("Stop").waitFor({ state: "detached" });
+  await until(async () => (await focused(page)) === "More actions for feature", 2_000);
+  expect(await page.locator(".menu[open]").count()).toBe(1);
+});
