@@ -21,3 +21,14 @@ test("the focus stays on its action when a live update changes the menu around i
   await until(async () => (await focused(page)) === "More actions for feature", 2_000);
   expect(await page.locator(".menu[open]").count()).toBe(1);
 });
+
+test("a question that a menu asked gives the focus back to the menu's button", async () => {
+  await using box = new Sandbox();
+  const { id } = await box.project();
+  const { page } = await openDashboard(box, `?view=project&project=${id}`, { confirms: false });
+  await rowOf(page, "feature").getByLabel("More actions").press("Enter");
+  await rowOf(page, "feature").getByRole("button", { name: "Remove without merging" }).press("Enter");
+  await page.getByRole("dialog").waitFor();
+  await page.keyboard.press("Escape");
+  await until(async () => (await focused(page)) === "More actions for feature", 2_000);
+});

@@ -12,6 +12,8 @@ on("htmx:confirm", ({ ctx, issueRequest, dropRequest }, event) => {
     if (dialog.returnValue === "yes") issueRequest();
     else dropRequest();
   };
+  // A dialog gives the focus back to where it was, and by then a menu's item is hidden.
+  ctx.sourceElement?.closest(".menu-items > button")?.closest(".menu")?.querySelector("summary")?.focus();
   dialog.showModal();
 });
 
