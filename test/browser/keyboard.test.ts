@@ -32,3 +32,14 @@ test("a question that a menu asked gives the focus back to the menu's button", a
   await page.keyboard.press("Escape");
   await until(async () => (await focused(page)) === "More actions for feature", 2_000);
 });
+
+test("the palette prefers a name that was typed in full", async () => {
+  await using box = new Sandbox();
+  const { main } = await box.project();
+  for (const branch of ["fix-login", "login"]) box.worktree(main, branch);
+  const { page } = await openDashboard(box);
+  await page.keyboard.press("Control+k");
+  await page.keyboard.type("switch login");
+  await page.keyboard.press("Enter");
+  expect(await page.locator(".toast.good").textContent()).toBe("login is now active");
+});

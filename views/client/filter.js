@@ -3,7 +3,7 @@ import { all, delegate, on } from "./dom.js";
 import { setParameter } from "./page.js";
 
 /** Without case or accents, so that "sciezka" finds "Ścieżka". @type {(text: string) => string} */
-const fold = (text) => text.toLowerCase().normalize("NFD").replace(/\p{M}/gu, "").replaceAll("ł", "l");
+export const fold = (text) => text.toLowerCase().normalize("NFD").replace(/\p{M}/gu, "").replaceAll("ł", "l");
 
 /** Hides the children that lack a word of `query`, and returns the rest. @type {(list: HTMLElement, query: string) => HTMLElement[]} */
 export function filterChildren(list, query) {

@@ -1,6 +1,6 @@
 // The command palette. Its entries are fetched when it opens, and searched here.
 import { all, byId, delegate, htmx } from "./dom.js";
-import { filterChildren } from "./filter.js";
+import { filterChildren, fold } from "./filter.js";
 import { navigate } from "./page.js";
 import { get } from "./session.js";
 
@@ -19,7 +19,19 @@ function select(option) {
   input().setAttribute("aria-activedescendant", option?.id ?? "");
 }
 
-const search = () => select(filterChildren(byId("commands"), input().value)[0]);
+/** @type {(text: string | null) => string[]} */
+const wordsOf = (text) => fold(text ?? "").match(/\S+/g) ?? [];
+
+/** Whole words count first, or "login" would choose "fix-login". */
+function search() {
+  const options = filterChildren(byId("commands"), input().value);
+  const typed = wordsOf(input().value);
+  const scores = options.map(({ textContent }) => {
+    const words = wordsOf(textContent);
+    return typed.filter((word) => words.includes(word)).length;
+  });
+  select(options[scores.indexOf(Math.max(...scores))]);
+}
 
 async function loadEntries() {
   const target = byId("commands");
