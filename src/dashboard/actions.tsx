@@ -27,7 +27,7 @@ function undoFor(form: URLSearchParams, result: Record<string, unknown>): Undo |
 
 function succeeded(c: Context<VisitEnvironment>, form: URLSearchParams, result: Record<string, unknown> = {}): Reply {
   const url = form.get("_next")?.replace(/\{(\w+)\}/g, (_, field: string) => encodeURIComponent(String(result[field])));
-  c.header("hx-trigger", JSON.stringify({ "wts:done": { url } }));
+  c.header("hx-trigger", JSON.stringify({ "wts:done": { url, from: form.get("_from") } }));
   return c.html(<DoneToast locale={c.var.visit.locale} text={form.get("_done") ?? ""} undo={undoFor(form, result)} />);
 }
 
@@ -38,7 +38,7 @@ function underWay(
   version: string,
   progress: string,
 ): Reply {
-  const wishes = ["_done", "_next", "_undo"].map((name) => [name, form.get(name) ?? ""]);
+  const wishes = ["_done", "_next", "_undo", "_from"].map((name) => [name, form.get(name) ?? ""]);
   const follow = { jobId, version, ...Object.fromEntries(wishes) };
   return c.html(<ProgressToast locale={c.var.visit.locale} progress={progress} follow={follow} />);
 }
@@ -50,6 +50,7 @@ export const actionRoutes: Hono<VisitEnvironment> = new Hono<VisitEnvironment>()
     const form = new URLSearchParams(await c.req.text());
     const operation = app.use(Dispatcher).find(c.req.param("operation"));
     const input = inputFromForm(operation, form);
+    form.set("_from", c.req.header("hx-current-url") ?? "");
     const { pending, body } = await app
       .use(Dispatcher)
       .dispatch(operation.name, input, caller, { patienceMs: PATIENCE_MS });

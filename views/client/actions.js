@@ -39,11 +39,12 @@ on("htmx:error", ({ ctx }) => {
 });
 
 // Sent by the server when an action has worked.
-on("wts:done", ({ url }, { target }) => {
+on("wts:done", ({ url, from = "" }, { target }) => {
   if (target instanceof HTMLFormElement && "reset" in target.dataset) target.reset();
   if (target instanceof HTMLButtonElement) target.closest(".toast")?.remove();
   if (target instanceof Element) target.closest("details.menu")?.removeAttribute("open");
-  if (url) navigate(url);
+  // Someone who has gone elsewhere in the meantime may be typing there.
+  if (url && new URL(from, location.href).search === location.search) navigate(url);
   else refresh();
 });
 

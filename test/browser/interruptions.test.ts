@@ -1,0 +1,34 @@
+import { expect, test } from "bun:test";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { openDashboard } from "../support/browser.ts";
+import { press } from "../support/pages.ts";
+import { QUICK_CONFIG, Sandbox } from "../support/sandbox.ts";
+
+test("a slow action leads on to its result only if the reader has stayed", async () => {
+  await using box = new Sandbox();
+  const setup = '[worktrees]\nsetup = [["sh", "-c", "while [ -e $HOME/wait ]; do sleep 0.1; done"]]\n';
+  const { id } = await box.project(QUICK_CONFIG + setup);
+  const { page } = await openDashboard(box, `?view=new-worktree&project=${id}`);
+  const create = async (name, meanwhile) => {
+    box.write(box.home, { wait: "" });
+    await page.locator("[name=name]").fill(name);
+    await press(page.locator("#new-worktree"), "Create");
+    await page.locator(".toast.working").waitFor();
+    await meanwhile?.();
+    rmSync(join(box.home, "wait"));
+    await page.locator(".toast.working").waitFor({ state: "detached" });
+  };
+  await create("stayed");
+  await page.getByRole("heading", { name: "stayed", level: 1 }).waitFor();
+
+  await page.goBack();
+  const typed = page.locator("#main input:visible").first();
+  await create("left", async () => {
+    await page.getByRole("link", { name: "Add project" }).click();
+    await page.getByRole("heading", { name: "Add project", level: 1 }).waitFor();
+    await typed.fill("half typed");
+  });
+  await page.waitForTimeout(500);
+  expect([new URL(page.url()).search, await typed.inputValue()]).toEqual(["?view=add", "half typed"]);
+});
