@@ -47,6 +47,8 @@ function uiRoutes(app: App): Hono<VisitEnvironment> {
     const error = toAppError(thrown);
     const isUnpaired = c.var.visit === undefined;
     if (isUnpaired && c.req.path === "/ui/page") return c.html(<Pairing locale={locale} />, 401);
+    // For the script, which would take the toast for what it asked for.
+    c.header("x-switcher-failure", error.kind);
     return c.html(<FailureToast locale={locale} kind={error.kind} error={error} />, isUnpaired ? 401 : 200);
   });
   return ui;

@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { openDashboard } from "../support/browser.ts";
+import { accessibilityViolations, openDashboard } from "../support/browser.ts";
 import { press } from "../support/pages.ts";
-import { QUICK_CONFIG, Sandbox } from "../support/sandbox.ts";
+import { freePort, QUICK_CONFIG, Sandbox } from "../support/sandbox.ts";
 
 test("a slow action leads on to its result only if the reader has stayed", async () => {
   await using box = new Sandbox();
@@ -31,4 +31,28 @@ test("a slow action leads on to its result only if the reader has stayed", async
   });
   await page.waitForTimeout(500);
   expect([new URL(page.url()).search, await typed.inputValue()]).toEqual(["?view=add", "half typed"]);
+});
+
+test("Download and the palette say why they cannot work without a controller or a pairing", async () => {
+  await using box = new Sandbox();
+  box.env.WORKTREE_SWITCHER_PORT = String(await freePort());
+  const { main, id } = await box.project();
+  await box.json(main, "up");
+  const { page } = await openDashboard(box, `?view=worktree&project=${id}&worktree=main&tab=logs`);
+  const downloads = [];
+  page.on("download", (download) => downloads.push(download));
+  const bothSay = async (text) => {
+    for (const attempt of [() => press(page, "Download"), () => page.keyboard.press("Control+k")]) {
+      await attempt();
+      await page.locator("#toasts").getByText(text).waitFor({ timeout: 5_000 });
+      expect(await accessibilityViolations(page)).toEqual([]);
+      await press(page, "Dismiss");
+    }
+  };
+
+  await box.json(main, "stop");
+  await bothSay("The controller did not answer");
+  await box.controller();
+  await bothSay("gives a new pairing link");
+  expect(downloads).toEqual([]);
 });

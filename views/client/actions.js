@@ -1,6 +1,20 @@
 // What happens around an action: the question before it, the busy mark during it and the toast after it.
-import { byId, delegate, on } from "./dom.js";
+import { byId, delegate, htmx, on } from "./dom.js";
 import { navigate, refresh } from "./page.js";
+import { get } from "./session.js";
+
+function reportNoAnswer() {
+  byId("toasts").append(/** @type {HTMLTemplateElement} */ (byId("not-sent")).content.cloneNode(true));
+}
+
+/** Fetches something that the reader asked for. Nothing, once a toast says why it failed. @type {(path: string) => Promise<Response | undefined>} */
+export async function getOrReport(path) {
+  const response = await get(path).catch(() => undefined);
+  if (!response) return void reportNoAnswer();
+  if (!response.headers.has("x-switcher-failure")) return response;
+  const target = byId("toasts");
+  await htmx.swap({ text: await response.text(), target, sourceElement: target, swap: "beforeend" });
+}
 
 on("htmx:confirm", ({ ctx, issueRequest, dropRequest }, event) => {
   event.preventDefault();
@@ -35,7 +49,7 @@ on("htmx:finally:request", ({ ctx }) => {
 on("htmx:error", ({ ctx }) => {
   if (!ctx?.sourceElement?.matches("[hx-post]")) return;
   ctx.sourceElement.closest(".toast.working")?.remove();
-  byId("toasts").append(/** @type {HTMLTemplateElement} */ (byId("not-sent")).content.cloneNode(true));
+  reportNoAnswer();
 });
 
 // Sent by the server when an action has worked.

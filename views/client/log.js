@@ -1,7 +1,8 @@
 // A `LogView` follows its tail, pauses when scrolled up, and can be saved.
+
+import { getOrReport } from "./actions.js";
 import { all, delegate, on } from "./dom.js";
 import { redraw } from "./page.js";
-import { get } from "./session.js";
 
 const SLACK_PX = 24;
 
@@ -42,7 +43,8 @@ delegate("click", "[data-resume]", (button) => {
 delegate("click", "[data-download]", async (button) => {
   const { download = "", from } = button.dataset;
   const entries = () => all(":scope > *", logOf(button)).map((entry) => `${entry.textContent?.trimEnd()}\n`);
-  const content = from ? await (await get(from)).blob() : new Blob(entries());
+  const content = from ? await (await getOrReport(from))?.blob() : new Blob(entries());
+  if (!content) return;
   const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(content), download });
   link.click();
   URL.revokeObjectURL(link.href);

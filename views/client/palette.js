@@ -1,8 +1,9 @@
 // The command palette. Its entries are fetched when it opens, and searched here.
+
+import { getOrReport } from "./actions.js";
 import { all, byId, delegate, htmx } from "./dom.js";
 import { filterChildren, fold } from "./filter.js";
 import { navigate } from "./page.js";
-import { get } from "./session.js";
 
 const dialog = () => /** @type {HTMLDialogElement | null} */ (document.getElementById("palette"));
 const input = () => /** @type {HTMLInputElement} */ (all("#palette input")[0]);
@@ -35,7 +36,11 @@ function search() {
 
 async function loadEntries() {
   const target = byId("commands");
-  const text = await (await get(`/ui/commands${location.search}`)).text();
+  const text = await (await getOrReport(`/ui/commands${location.search}`))?.text();
+  if (text === undefined) {
+    select(undefined);
+    return dialog()?.close();
+  }
   await htmx.swap({ text, target, sourceElement: target, swap: "innerHTML" });
   search();
 }
