@@ -178,7 +178,7 @@ export function Pairing({ locale }: Localized): Html {
       <Empty icon={KeyRound} title={t.pairTitle} body={t.pairBody} command="wts open">
         <form id="pair" class="form">
           <Field label={t.pairLink}>
-            <input name="link" type="password" autocomplete="off" required />
+            <input name="link" type="password" autocomplete="off" required data-refused={t.pairRefused} />
           </Field>
           <button type="submit" class="button primary">
             {t.pair}

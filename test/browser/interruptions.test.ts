@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { accessibilityViolations, openDashboard } from "../support/browser.ts";
+import { accessibilityViolations, openBrowser, openDashboard } from "../support/browser.ts";
 import { press } from "../support/pages.ts";
-import { freePort, QUICK_CONFIG, Sandbox } from "../support/sandbox.ts";
+import { freePort, QUICK_CONFIG, Sandbox, until } from "../support/sandbox.ts";
 
 test("a slow action leads on to its result only if the reader has stayed", async () => {
   await using box = new Sandbox();
@@ -55,4 +55,20 @@ test("Download and the palette say why they cannot work without a controller or 
   await box.controller();
   await bothSay("gives a new pairing link");
   expect(downloads).toEqual([]);
+});
+
+test("a pasted link that does not pair is refused in words", async () => {
+  await using box = new Sandbox();
+  const { url, pairingToken } = await box.controller();
+  const { page } = await openBrowser(box);
+  await page.goto(url);
+  const link = page.getByLabel("Or paste the link");
+  for (const wrong of [url, `${url}/#token=old`]) {
+    await link.fill(wrong);
+    await press(page, "Pair");
+    await until(async () => (await link.evaluate((input) => input.validationMessage)).includes("not valid"), 3_000);
+  }
+  await link.fill(`${url}/#token=${pairingToken}`);
+  await press(page, "Pair");
+  await page.locator("#main").waitFor();
 });

@@ -72,11 +72,22 @@ delegate("click", 'a[href="/"], a[href^="/?"]', (link, event) => {
   navigate(url.href);
 });
 
+/** @type {(input: HTMLInputElement) => Promise<void>} */
+async function pairWith(input) {
+  if (pair(input.value)) await load();
+  // The form is gone once the link has worked.
+  if (!input.isConnected) return;
+  input.setCustomValidity(input.dataset.refused ?? "");
+  input.reportValidity();
+}
+
+delegate("input", "#pair input", (input) => /** @type {HTMLInputElement} */ (input).setCustomValidity(""));
+
 delegate("submit", "form:not([hx-post])", (element, event) => {
   const form = /** @type {HTMLFormElement} */ (element);
   event.preventDefault();
   const fields = new URLSearchParams([...new FormData(form)].map(([name, value]) => [name, String(value)]));
-  if (form.matches("#pair") && pair(fields.get("link") ?? "")) refresh();
+  if (form.matches("#pair")) void pairWith(/** @type {HTMLInputElement} */ (form.elements.namedItem("link")));
   if (form.getAttribute("method") === "get") navigate(`/?${fields}`);
 });
 

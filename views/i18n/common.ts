@@ -43,6 +43,7 @@ const en = {
   pairTitle: "Pair this browser",
   pairBody: "Each start of the controller ends earlier pairings. Run this for a new link:",
   pairLink: "Or paste the link",
+  pairRefused: "This link is not valid, or no longer.",
   pair: "Pair",
   failure: {
     invalid: "That input was refused",
@@ -98,6 +99,7 @@ const pl: typeof en = {
   pairTitle: "Sparuj tę przeglądarkę",
   pairBody: "Każde uruchomienie kontrolera kończy wcześniejsze parowania. Nowy link da polecenie:",
   pairLink: "Albo wklej link",
+  pairRefused: "Ten link jest nieprawidłowy albo wygasł.",
   pair: "Sparuj",
   failure: {
     invalid: "Dane zostały odrzucone",
