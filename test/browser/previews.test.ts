@@ -74,6 +74,17 @@ test("Compare shows two previews, and windows for an app that forbids frames", a
   expect([texts.sort(), problems]).toEqual([["feature", "strict"], []]);
 });
 
+test("Compare says why a server failed, and leads to its log", async () => {
+  await using box = new Sandbox();
+  const { main, feature, id } = await box.project();
+  box.write(feature, { broken: "" });
+  const { message } = await box.failure(main, "server", "preview", "feature");
+  const { page } = await openDashboard(box, `?view=project&project=${id}&tab=compare&right=${feature}`);
+  expect(await page.locator("#right-pane").textContent()).toContain(message);
+  await page.locator("#right-pane").getByRole("link", { name: "Logs" }).click();
+  await page.getByRole("log").getByText("boom: cannot start").waitFor();
+});
+
 test.each([
   [{}, false],
   [{ "x-frame-options": "SameOrigin" }, true],

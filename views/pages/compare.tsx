@@ -6,13 +6,14 @@ import { Empty, type Html, Icon } from "../components/basics.tsx";
 import { ServerStatus } from "../components/server-parts.tsx";
 import { boardTexts } from "../i18n/board.ts";
 import { serverTexts } from "../i18n/servers.ts";
-import { projectLink, worktreeName } from "../links.ts";
+import { projectLink, worktreeLink, worktreeName } from "../links.ts";
 import type { ProjectProps } from "./project.tsx";
 
 export interface Side {
   worktree: WorktreeRow;
   url: string;
   state: ServerState;
+  failure?: string;
   forbidsFrames: boolean;
 }
 
@@ -21,11 +22,17 @@ const SANDBOX = "allow-scripts allow-same-origin allow-forms allow-popups allow-
 
 type PaneProps = ProjectProps & { name: "left" | "right"; side: Side };
 
-function Preview({ locale, project, name, side: { worktree, url, state, forbidsFrames } }: PaneProps): Html {
+function Preview({ locale, project, name, side }: PaneProps): Html {
+  const { worktree, url, state, failure, forbidsFrames } = side;
   const t = { ...locale.texts(serverTexts), ...locale.texts(boardTexts) };
+  const logs = (
+    <a class="link" href={worktreeLink(project.projectId, worktree.path, "logs")}>
+      {t.logs}
+    </a>
+  );
   if (state === "stopped" || state === "failed") {
     return (
-      <Empty icon={Eye} title={t.notRunning} body={t.notRunningBody}>
+      <Empty icon={Eye} title={t.notRunning} body={failure ?? t.notRunningBody}>
         <Action<typeof previewWorktree>
           operation="preview_worktree"
           input={{ projectId: project.projectId, worktreePath: worktree.path }}
@@ -34,11 +41,17 @@ function Preview({ locale, project, name, side: { worktree, url, state, forbidsF
         >
           {t.preview}
         </Action>
+        {state === "failed" && logs}
       </Empty>
     );
   }
   // Whether it allows frames is known only once it runs.
-  if (state === "starting") return <Empty icon={Eye} title={t.state.starting} />;
+  if (state === "starting")
+    return (
+      <Empty icon={Eye} title={t.state.starting}>
+        {logs}
+      </Empty>
+    );
   if (!forbidsFrames) {
     return <iframe id={`${name}-frame`} src={url} title={`${t[name]}: ${worktreeName(worktree)}`} sandbox={SANDBOX} />;
   }

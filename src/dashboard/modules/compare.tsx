@@ -37,7 +37,7 @@ export const compareModule: DashboardModule = {
           const server = project.servers.find((candidate) => candidate.worktree === worktree.path);
           const forbidsFrames = !!server && (await visit.app.use(Framing).isForbidden(server, path, visit.origin));
           const url = `${worktree.servers?.[0]?.previewUrl}${path}`;
-          return { worktree, url, forbidsFrames, state: server?.state ?? "stopped" };
+          return { worktree, url, forbidsFrames, state: server?.state ?? "stopped", failure: server?.failure?.message };
         };
         const sides = await Promise.all([sideOf(left), sideOf(right)]);
         return <Compare locale={locale} project={project} worktrees={worktrees} sides={sides} path={path} />;
