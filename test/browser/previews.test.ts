@@ -43,6 +43,20 @@ test("a log follows its tail, stands still when scrolled, and can be searched an
   expect([download.suggestedFilename(), problems]).toEqual(["app-main.log", []]);
 });
 
+test("a log keeps backgrounds, palette colours and RGB colours as the theme's nearest", async () => {
+  await using box = new Sandbox();
+  const { main, id, url } = await box.project();
+  await box.json(main, "up");
+  const codes = { red: "41;37", green: "38;2;0;200;0", yellow: "38;5;214", cyan: "7;36", blue: "94", dim: "90" };
+  const line = Object.entries(codes).map(([name, code]) => `\u001b[${code}m${name}\u001b[0m`);
+  await textAt(`${url}/log?text=${encodeURIComponent(line.join(" "))}`);
+  const { page } = await openDashboard(box, `?view=worktree&project=${id}&worktree=main&tab=logs`);
+  const parts = page.locator(".line", { hasText: "yellow" }).locator("span");
+  await parts.first().waitFor();
+  const classes = await parts.evaluateAll((spans) => spans.map(({ className }) => className));
+  expect(classes).toEqual(Object.keys(codes).map((name) => `ansi-${name}`));
+});
+
 test("Compare shows two previews, and windows for an app that forbids frames", async () => {
   await using box = new Sandbox();
   const { main, id, port } = await box.project();

@@ -5,14 +5,28 @@ import { common } from "../i18n/common.ts";
 import { type Html, Icon, type Localized } from "./basics.tsx";
 import { Filter } from "./filter.tsx";
 
+/** By which of red, green and blue are strong, as a terminal numbers them. */
+const HUES = [undefined, "red", "green", "yellow", "blue", "magenta", "cyan"];
+
+/** The theme's nearest colour to "R, G, B". Black and white have none: each is unreadable in one theme. */
+function nearestColour(rgb: string | null): string | undefined {
+  if (!rgb) return undefined;
+  const channels = rgb.split(",").map(Number);
+  const [least, most] = [Math.min(...channels), Math.max(...channels)];
+  if (most - least < 40) return most > 60 && most < 180 ? "dim" : undefined;
+  return HUES[channels.reduce((hue, value, index) => hue + (value > (least + most) / 2 ? 2 ** index : 0), 0)];
+}
+
 function Coloured({ line }: { line: string }): Html {
   // Classes, because the CSP allows no inline style. JSX escapes the text.
-  const parts = Anser.ansiToJson(line, { use_classes: true, remove_empty: true }).map(
-    ({ content, fg, decorations }) => {
-      const classes = [fg, ...decorations.map((decoration) => `ansi-${decoration}`)].filter(Boolean).join(" ");
-      return classes ? <span class={classes}>{content}</span> : content;
-    },
-  );
+  const parts = Anser.ansiToJson(line, { remove_empty: true }).map(({ content, fg, bg, decorations }) => {
+    const hue = nearestColour(bg) ?? nearestColour(fg);
+    const classes = [hue ?? [], decorations]
+      .flat()
+      .map((name) => `ansi-${name}`)
+      .join(" ");
+    return classes ? <span class={classes}>{content}</span> : content;
+  });
   return (
     <span class="line">
       {parts}
