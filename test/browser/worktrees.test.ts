@@ -80,3 +80,14 @@ test("a conflict and an agent's merge wait on Home, and what is discarded can be
   expect(readFileSync(join(rival, "draft.txt"), "utf8")).toBe("not committed");
   expect(problems).toEqual([]);
 });
+
+test("on a phone, Clean-up's button goes below its heading instead of squeezing it", async () => {
+  await using box = new Sandbox();
+  const { main, id } = await box.project();
+  box.worktree(main, "other", { "other.txt": "" });
+  for (const branch of ["feature", "other"]) box.git(main, "merge", "-q", "--no-ff", "-m", "Merge", branch);
+  const phone = { locale: "pl-PL", viewport: { width: 360, height: 700 } };
+  const { page } = await openDashboard(box, `?view=project&project=${id}&tab=cleanup`, phone);
+  await page.getByRole("button", { name: "Usuń 2 drzewa" }).waitFor();
+  expect((await page.locator("#prunable h2").boundingBox()).height).toBeLessThan(30);
+});
