@@ -3,7 +3,7 @@ import { forbidsFrames } from "../../src/dashboard/framing.ts";
 import { SERVER_SOURCE } from "../support/app.ts";
 import { openDashboard } from "../support/browser.ts";
 import { follow, MARKUP, press } from "../support/pages.ts";
-import { Sandbox, textAt, until } from "../support/sandbox.ts";
+import { QUICK_CONFIG, Sandbox, textAt, until } from "../support/sandbox.ts";
 
 test("a log follows its tail, stands still when scrolled, and can be searched and downloaded", async () => {
   await using box = new Sandbox();
@@ -109,4 +109,16 @@ test.each([
   [{ "content-security-policy": "frame-ancestors *, frame-ancestors 'none'" }, true],
 ])("%j forbids frames: %p", (headers, forbidden) => {
   expect(forbidsFrames(new Headers(headers), "http://127.0.0.1:47831")).toBe(forbidden);
+});
+
+test("in direct mode only the worktree that runs has a preview link", async () => {
+  await using box = new Sandbox();
+  const { main, id } = await box.project(`${QUICK_CONFIG}direct = true`);
+  await box.json(main, "up");
+  const { page, url } = await openDashboard(box, `?view=project&project=${id}`);
+  const links = (name) => page.locator(`a[href*="//${name}.localhost"]`).count();
+  expect([await links("main"), await links("feature")]).toEqual([1, 0]);
+  await page.goto(`${url}/?view=worktree&project=${id}&worktree=feature`);
+  await page.locator("#worktree-facts").waitFor();
+  expect(await links("feature")).toBe(0);
 });

@@ -9,7 +9,7 @@ import { common } from "../i18n/common.ts";
 import { serverTexts } from "../i18n/servers.ts";
 import { projectLink, worktreeLink, worktreeName } from "../links.ts";
 import type { RowParts } from "../parts.ts";
-import { type RowProps, serverOf, WorktreeActions } from "./worktree-actions.tsx";
+import { previewUrlOf, type RowProps, serverOf, WorktreeActions } from "./worktree-actions.tsx";
 import { NewWorktree } from "./worktrees/start.tsx";
 
 export { worktreeName };
@@ -56,7 +56,7 @@ function Row(props: RowProps): Html {
   const { head, subject, committedAt, path, context, ahead, behind } = worktree;
   const name = worktreeName(worktree);
   const server = serverOf(props);
-  const previewUrl = worktree.servers?.[0]?.previewUrl;
+  const previewUrl = previewUrlOf(props);
   const summary = context ?? (head ? subject : t.noCommits) ?? "";
   return (
     <tr
@@ -88,7 +88,7 @@ function Row(props: RowProps): Html {
         <a class="link" href={worktreeLink(project.projectId, path, "logs")} title={server?.failure?.message}>
           <ServerStatus locale={locale} state={server?.state ?? "stopped"} />
         </a>
-        <small>{previewUrl && !worktree.missing && <ServerUrl url={previewUrl} />}</small>
+        <small>{previewUrl && <ServerUrl url={previewUrl} />}</small>
       </td>
       <td class="usage">
         {server?.usage && (

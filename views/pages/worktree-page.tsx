@@ -9,7 +9,7 @@ import { serverTexts } from "../i18n/servers.ts";
 import { projectLink, worktreeName } from "../links.ts";
 import { Changes, Distance, Marks } from "./board.tsx";
 import { ServerTrouble } from "./project.tsx";
-import { type RowProps, serverOf, WorktreeActions } from "./worktree-actions.tsx";
+import { previewUrlOf, type RowProps, serverOf, WorktreeActions } from "./worktree-actions.tsx";
 
 function Fact({ label, children }: { label: string; children: Child }): Html {
   return (
@@ -24,7 +24,7 @@ export function WorktreePage({ tabs, children, ...row }: RowProps & { tabs: Tab[
   const { locale, project, worktree, parts } = row;
   const t = { ...locale.texts(common), ...locale.texts(serverTexts), ...locale.texts(boardTexts) };
   const server = serverOf(row);
-  const previewUrl = worktree.servers?.[0]?.previewUrl;
+  const previewUrl = previewUrlOf(row);
   const meta = (
     <>
       <Marks {...row} />
@@ -52,7 +52,7 @@ export function WorktreePage({ tabs, children, ...row }: RowProps & { tabs: Tab[
         </Fact>
         <Fact label={t.server}>
           <ServerStatus locale={locale} state={server?.state ?? "stopped"} />
-          {previewUrl && !worktree.missing && <ServerUrl url={previewUrl} />}
+          {previewUrl && <ServerUrl url={previewUrl} />}
         </Fact>
         {server?.usage && (
           <Fact label={t.use}>

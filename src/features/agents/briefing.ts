@@ -26,7 +26,9 @@ export async function previewsOf(
   { repository, worktree }: Agent,
 ): Promise<{ project: string; previewUrl: string }[]> {
   const worktrees = (await listWorktrees(repository)).filter(({ path }) => path === worktree);
-  return (await serverFacts({ app, repository, worktrees })).get(worktree)?.servers ?? [];
+  const servers = (await serverFacts({ app, repository, worktrees })).get(worktree)?.servers ?? [];
+  // There the URL would show whichever worktree is running when the agent opens it.
+  return servers.filter(({ directMode }) => !directMode);
 }
 
 /** What an agent is told before its task: where it is, its preview URLs and the branch context. */

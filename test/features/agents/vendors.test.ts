@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { Sandbox } from "../../support/sandbox.ts";
+import { QUICK_CONFIG, Sandbox } from "../../support/sandbox.ts";
 import { installAgents, noted, script } from "./support.ts";
 
 const box = new Sandbox();
@@ -122,4 +122,14 @@ test("a repository's own settings are neither changed nor trusted", async () => 
     sandbox: { enabled: true, failIfUnavailable: true, allowUnsandboxedCommands: false },
     permissions: { allow: ["mcp__worktree-switcher"] },
   });
+});
+
+test("in direct mode an agent is given no preview URL, which would show another worktree", async () => {
+  await using direct = new Sandbox();
+  installAgents(direct, "claude");
+  const { main } = await direct.project(`${QUICK_CONFIG}direct = true`);
+  await direct.json(main, "up");
+  await direct.json(main, "wt", "agent", "feature", "--type", "claude", "--spec", script({ note: "direct" }));
+  const { message, env } = await noted(direct, "direct");
+  expect([message.includes(".localhost"), env.WORKTREE_SWITCHER_PREVIEW_URL]).toEqual([false, ""]);
 });
