@@ -1,11 +1,16 @@
-import { ArrowLeftRight, FolderGit2, GitBranch, Plus, Settings } from "lucide-static";
+import { ArrowLeftRight, FolderGit2, GitBranch, Plus, Settings, Square } from "lucide-static";
 import { requestAttributes } from "../../views/components/actions.tsx";
 import { common } from "../../views/i18n/common.ts";
 import { serverTexts } from "../../views/i18n/servers.ts";
 import { link, projectLink, worktreeLink, worktreeName } from "../../views/links.ts";
 import type { Command } from "../../views/parts.ts";
 import { resolveScope } from "../features/projects/index.ts";
-import { listProjectStatuses, type ProjectStatus, type startProject } from "../features/servers/index.ts";
+import {
+  listProjectStatuses,
+  type ProjectStatus,
+  type startProject,
+  type stopProject,
+} from "../features/servers/index.ts";
 import { fulfilled } from "./listings.ts";
 import { MODULES } from "./modules/index.ts";
 import { PAGES } from "./pages/index.tsx";
@@ -35,7 +40,19 @@ async function worktreeCommands({ app, caller, locale }: Visit, project: Project
         done: t.switched(worktreeName(worktree)),
       }),
     }));
-  return [...pages, ...switches];
+  const stops = project.servers
+    .filter(({ state }) => state !== "stopped")
+    .map(({ worktree, branch }) => ({
+      label: t.stopServerOf(branch),
+      icon: Square,
+      hint,
+      request: requestAttributes<typeof stopProject>({
+        operation: "stop_project",
+        input: { projectId, worktreePath: worktree },
+        done: t.stopped(branch),
+      }),
+    }));
+  return [...pages, ...switches, ...stops];
 }
 
 /** Everything that the command palette offers, with the project being looked at before the others. */

@@ -43,3 +43,20 @@ test("the palette prefers a name that was typed in full", async () => {
   await page.keyboard.press("Enter");
   expect(await page.locator(".toast.good").textContent()).toBe("login is now active");
 });
+
+test("the palette stops a server, and counts arrows that come before its entries", async () => {
+  await using box = new Sandbox();
+  const { main } = await box.project();
+  await box.json(main, "up");
+  const { page } = await openDashboard(box);
+  const { promise: typed, resolve: release } = Promise.withResolvers();
+  await page.route("**/ui/commands*", (route) => typed.then(() => route.continue()));
+  await page.keyboard.press("Control+k");
+  await page.keyboard.press("ArrowDown");
+  release();
+  await page.locator("#commands > :nth-child(2)[aria-selected=true]").waitFor({ timeout: 5_000 });
+
+  await page.keyboard.type("stop main");
+  await page.keyboard.press("Enter");
+  expect(await page.locator(".toast.good").textContent()).toBe("main is stopped");
+});

@@ -9,7 +9,7 @@ const dialog = () => /** @type {HTMLDialogElement | null} */ (document.getElemen
 const input = () => /** @type {HTMLInputElement} */ (all("#palette input")[0]);
 const selected = () => all('#commands [aria-selected="true"]')[0];
 
-/** Enter may come before the entries do. */
+/** Keys may come before the entries do. */
 let entriesLoaded = Promise.resolve();
 
 /** @type {(option: HTMLElement | undefined) => void} */
@@ -68,9 +68,11 @@ delegate("keydown", "#palette", (_, event) => {
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (!step && event.key !== "Enter") return;
   event.preventDefault();
-  const options = all("#commands > :not([data-filtered])");
-  if (step) select(options.at((options.indexOf(/** @type {HTMLElement} */ (selected())) + step) % options.length));
-  else void entriesLoaded.then(() => selected()?.click());
+  void entriesLoaded.then(() => {
+    const options = all("#commands > :not([data-filtered])");
+    if (step) select(options.at((options.indexOf(/** @type {HTMLElement} */ (selected())) + step) % options.length));
+    else selected()?.click();
+  });
 });
 
 delegate("click", "#palette", (palette, { target }) => {
