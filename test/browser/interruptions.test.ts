@@ -28,8 +28,9 @@ test("a slow action leads on to its result only if the reader has stayed", async
     await page.getByRole("link", { name: "Add project" }).click();
     await page.getByRole("heading", { name: "Add project", level: 1 }).waitFor();
     await typed.fill("half typed");
+    await page.evaluate(() => document.addEventListener("wts:done", () => Object.assign(globalThis, { isDone: true })));
   });
-  await page.waitForTimeout(500);
+  await until(() => page.evaluate(() => globalThis.isDone));
   expect([new URL(page.url()).search, await typed.inputValue()]).toEqual(["?view=add", "half typed"]);
 });
 
