@@ -5,7 +5,7 @@ import { projectLink } from "../../views/links.ts";
 import { accessibilityViolations, openDashboard } from "../support/browser.ts";
 import { mcpOverStdio } from "../support/mcp.ts";
 import { follow, MARKUP, press, rowOf } from "../support/pages.ts";
-import { Sandbox } from "../support/sandbox.ts";
+import { QUICK_CONFIG, Sandbox } from "../support/sandbox.ts";
 
 async function choose(page, worktree, item) {
   await rowOf(page, worktree).locator("summary").click();
@@ -90,4 +90,17 @@ test("on a phone, Clean-up's button goes below its heading instead of squeezing 
   const { page } = await openDashboard(box, `?view=project&project=${id}&tab=cleanup`, phone);
   await page.getByRole("button", { name: "Usuń 2 drzewa" }).waitFor();
   expect((await page.locator("#prunable h2").boundingBox()).height).toBeLessThan(30);
+});
+
+test("a finished set-up's log is in the row's menu, with colours that span lines", async () => {
+  await using box = new Sandbox();
+  const print = String.raw`plain\n\033[32mfirst\n\nsecond\033[0m\nafter\n`;
+  const { main, id } = await box.project(`${QUICK_CONFIG}[worktrees]\nsetup = [["printf", '${print}']]\n`);
+  await box.json(main, "wt", "start", "ready");
+  const { page } = await openDashboard(box, `?view=project&project=${id}`);
+  await rowOf(page, "ready").getByLabel("More actions").click();
+  await follow(page, "Set-up log");
+  await page.getByRole("log").waitFor();
+  expect(await page.locator(".line .ansi-green").allTextContents()).toEqual(["first", "second"]);
+  expect((await page.locator(".line").allTextContents()).join("|")).toContain("plain\n|first\n|\n|second\n|after\n");
 });

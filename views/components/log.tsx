@@ -17,22 +17,24 @@ function nearestColour(rgb: string | null): string | undefined {
   return HUES[channels.reduce((hue, value, index) => hue + (value > (least + most) / 2 ? 2 ** index : 0), 0)];
 }
 
-function Coloured({ line }: { line: string }): Html {
-  // Classes, because the CSP allows no inline style. JSX escapes the text.
-  const parts = Anser.ansiToJson(line, { remove_empty: true }).map(({ content, fg, bg, decorations }) => {
-    const hue = nearestColour(bg) ?? nearestColour(fg);
-    const classes = [hue ?? [], decorations]
-      .flat()
-      .map((name) => `ansi-${name}`)
-      .join(" ");
-    return classes ? <span class={classes}>{content}</span> : content;
-  });
-  return (
+/** The lines are read as one text, because a colour lasts past the end of its line. */
+function colouredLines(lines: string[]): Html[] {
+  const rows: Child[][] = lines.length > 0 ? [[]] : [];
+  for (const { content, fg, bg, decorations } of Anser.ansiToJson(lines.join("\n"), { remove_empty: true })) {
+    // Classes, because the CSP allows no inline style. JSX escapes the text.
+    const names = [nearestColour(bg) ?? nearestColour(fg) ?? [], decorations].flat();
+    const classes = names.map((name) => `ansi-${name}`).join(" ");
+    for (const [index, text] of content.split("\n").entries()) {
+      if (index > 0) rows.push([]);
+      if (text) rows.at(-1)?.push(classes ? <span class={classes}>{text}</span> : text);
+    }
+  }
+  return rows.map((parts) => (
     <span class="line">
       {parts}
       {"\n"}
     </span>
-  );
+  ));
 }
 
 interface LogProps extends Localized {
@@ -77,7 +79,7 @@ export function LogView({ locale, id, label, lines, children, fileName, download
         tabindex={0}
         data-follow=""
       >
-        {lines ? lines.map((line) => <Coloured line={line} />) : children}
+        {lines ? colouredLines(lines) : children}
       </div>
       <p class="no-match muted">{t.noMatch}</p>
       <button type="button" class="button resume" data-resume="">

@@ -60,6 +60,7 @@ export const worktreesModule: DashboardModule = {
           projectId,
           worktreePath: visit.query("worktree"),
           lines: 1_000,
+          colour: true,
         });
         return {
           title: locale.texts(worktreeTexts).setupLog,

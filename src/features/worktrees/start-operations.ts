@@ -84,7 +84,11 @@ export const trustWorktree = defineOperation({
 export const getSetupLog = defineOperation({
   name: "get_setup_log",
   summary: "Read the end of what a worktree's set-up and teardown commands printed.",
-  input: z.strictObject({ ...targetFields, lines: z.int().min(1).max(2_000).default(200) }),
+  input: z.strictObject({
+    ...targetFields,
+    lines: z.int().min(1).max(2_000).default(200),
+    colour: z.boolean().default(false),
+  }),
   output: z.object({
     ...worktreeNamed,
     setup: setupReport.shape.setup,
@@ -96,7 +100,7 @@ export const getSetupLog = defineOperation({
   async handler(input, { app, caller }) {
     const { path, branch } = taskIn(await resolveScope(app, input, caller), input.worktreePath);
     const logFile = scriptLogFile(app.paths, path);
-    const { lines } = new Log(logFile, () => {}).read({ maxLines: input.lines });
+    const { lines } = new Log(logFile, () => {}).read({ maxLines: input.lines, colour: input.colour });
     return { path, branch, setup: app.use(Setups).stateOf(path), logFile, lines };
   },
 });

@@ -1,4 +1,4 @@
-import { GitCompareArrows, GitMerge, GitPullRequest, PackageX } from "lucide-static";
+import { GitCompareArrows, GitMerge, GitPullRequest, PackageX, ScrollText } from "lucide-static";
 import type { MergeRequestView, WorktreeRow } from "../../../src/features/worktrees/index.ts";
 import { Badge, type Html, Icon, Status } from "../../components/basics.tsx";
 import type { Locale } from "../../i18n/locale.ts";
@@ -55,6 +55,12 @@ function RowMenu({ base, ...task }: TaskProps & { base: string | null }): Html {
     <>
       {untrusted && !missing && <TrustAction {...task} />}
       {!untrusted && !missing && (setup === "failed" || setup === "skipped") && <SetUp {...task} />}
+      {setup === "done" && (
+        <a class="button" href={setupLink(projectId, worktree)}>
+          <Icon svg={ScrollText} />
+          {locale.texts(worktreeTexts).setupLog}
+        </a>
+      )}
       {isTask && behind > 0 && <Sync {...task} base={base} />}
       {isTask && (
         <a class="button" href={worktreeLink(projectId, path, "merge")}>
