@@ -3,11 +3,14 @@ import { all, delegate, on } from "./dom.js";
 import { setParameter } from "./page.js";
 
 /** Without case or accents, so that "sciezka" finds "Ścieżka". @type {(text: string) => string} */
-export const fold = (text) => text.toLowerCase().normalize("NFD").replace(/\p{M}/gu, "").replaceAll("ł", "l");
+const fold = (text) => text.toLowerCase().normalize("NFD").replace(/\p{M}/gu, "").replaceAll("ł", "l");
+
+/** @type {(text: string | null) => string[]} */
+export const wordsOf = (text) => fold(text ?? "").match(/\S+/g) ?? [];
 
 /** Hides the children that lack a word of `query`, and returns the rest. @type {(list: HTMLElement, query: string) => HTMLElement[]} */
 export function filterChildren(list, query) {
-  const words = fold(query).split(/\s+/).filter(Boolean);
+  const words = wordsOf(query);
   const matching = all(":scope > *", list).filter((child) => {
     const text = words.length > 0 ? fold(child.dataset.words ?? child.textContent ?? "") : "";
     return !child.toggleAttribute("data-filtered", !words.every((word) => text.includes(word)));

@@ -2,7 +2,7 @@
 
 import { getOrReport } from "./actions.js";
 import { all, byId, delegate, htmx } from "./dom.js";
-import { filterChildren, fold } from "./filter.js";
+import { filterChildren, wordsOf } from "./filter.js";
 import { navigate } from "./page.js";
 
 const dialog = () => /** @type {HTMLDialogElement | null} */ (document.getElementById("palette"));
@@ -19,9 +19,6 @@ function select(option) {
   option?.scrollIntoView({ block: "nearest" });
   input().setAttribute("aria-activedescendant", option?.id ?? "");
 }
-
-/** @type {(text: string | null) => string[]} */
-const wordsOf = (text) => fold(text ?? "").match(/\S+/g) ?? [];
 
 /** Whole words count first, or "login" would choose "fix-login". */
 function search() {
