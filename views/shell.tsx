@@ -1,7 +1,7 @@
 import { raw } from "hono/html";
 import type { Child } from "hono/jsx";
 import { GitFork, KeyRound, Plus, Search, SunMoon } from "lucide-static";
-import type { Topic } from "../src/core/events.ts";
+import type { Topic } from "../src/core/events/events.ts";
 import { Empty, Field, type Html, Icon, type Localized } from "./components/basics.tsx";
 import { Confirmation, Palette } from "./components/dialogs.tsx";
 import { FailureToast } from "./components/toast.tsx";

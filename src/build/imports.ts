@@ -16,7 +16,7 @@ const UNRESTRICTED = ["main.ts", "build"];
 const BASE = ["core", "system"];
 /** These know one subject each, and also work while no controller runs. */
 const STANDALONE = ["notes", "integrations"];
-const SHARED = [...BASE, ...STANDALONE, "features"];
+const SHARED = [...BASE, ...STANDALONE, "presentation", "features"];
 
 /** What each layer may import, besides itself. */
 const ALLOWED: Record<string, string[]> = {
@@ -24,6 +24,7 @@ const ALLOWED: Record<string, string[]> = {
   system: BASE,
   notes: BASE,
   integrations: BASE,
+  presentation: [],
   features: SHARED,
   views: SHARED,
   service: BASE,

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { createProgram } from "../cli/program.ts";
-import type { Operation } from "../core/operation.ts";
-import { type JsonSchema, toJsonSchema } from "../core/schemas.ts";
+import type { Operation } from "../core/operations/operation.ts";
+import { type JsonSchema, toJsonSchema } from "../core/operations/schemas.ts";
 import { FEATURES } from "../features/index.ts";
 import { CONFIG_FILE, repositoryConfig } from "../features/projects/index.ts";
 

@@ -1,8 +1,8 @@
 import { Connection, type ConnectionOptions, runsAsAgent } from "../client/connection.ts";
 import { findAgentSign } from "../client/rights.ts";
-import { type Caller, PERSON } from "../core/caller.ts";
+import { type Caller, PERSON } from "../core/callers/caller.ts";
 import { forbidden } from "../core/errors.ts";
-import type { InputOf, Operation, OutputOf } from "../core/operation.ts";
+import type { InputOf, Operation, OutputOf } from "../core/operations/operation.ts";
 import { childEnvironment } from "../system/environment.ts";
 import { cancelOnInterrupt } from "./interrupt.ts";
 import { showProgress } from "./output.ts";

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { CallHandle, type Connection } from "../client/connection.ts";
-import { cancelled } from "../core/cancellation.ts";
 import { failed } from "../core/errors.ts";
+import { cancelled } from "../core/jobs/cancellation.ts";
 import { STDERR } from "./channels.ts";
 import { print, showError } from "./output.ts";
 

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { conflict, type ErrorBody, errorCode, errorFromBody, failed } from "../core/errors.ts";
-import type { InputOf, Operation, OutputOf, Progress } from "../core/operation.ts";
-import { ENVIRONMENT_HEADER, encodeCallerHeaders, JOB_HEADER, JOB_WAIT_HEADER } from "../core/protocol.ts";
+import type { InputOf, Operation, OutputOf, Progress } from "../core/operations/operation.ts";
+import { ENVIRONMENT_HEADER, encodeCallerHeaders, JOB_HEADER, JOB_WAIT_HEADER } from "../core/operations/protocol.ts";
 import { type ControllerRecord, findController } from "../system/controller/record.ts";
 import { debug } from "../system/diagnostics.ts";
 import { AGENT_TOKEN_VARIABLE, childEnvironment } from "../system/environment.ts";

@@ -1,5 +1,5 @@
+import { descendsFromAgent } from "../core/callers/agent-ancestry.ts";
 import { AGENT_TOKEN_VARIABLE, agentMarker } from "../system/environment.ts";
-import { descendsFromAgent } from "../system/processes/agent-ancestry.ts";
 
 function findAgentVariable(): string | undefined {
   return agentMarker() ?? (process.env[AGENT_TOKEN_VARIABLE] && "an agent's token");

@@ -1,9 +1,9 @@
 import { dirname, join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { App } from "../core/app.ts";
-import type { Caller } from "../core/caller.ts";
-import { Dispatcher } from "../core/dispatch.ts";
+import type { Caller } from "../core/callers/caller.ts";
 import { conflict } from "../core/errors.ts";
+import { Dispatcher } from "../core/operations/dispatch.ts";
 import { FEATURES, MIGRATIONS } from "../features/index.ts";
 import { type Restored, restoreBackup } from "../features/maintenance/index.ts";
 import { type ControllerRecord, findController } from "../system/controller/record.ts";

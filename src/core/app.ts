@@ -1,8 +1,8 @@
 import type { Database } from "../system/database/open.ts";
 import type { Paths } from "../system/paths.ts";
-import { Events } from "./events.ts";
+import { Handles } from "./callers/handles.ts";
+import { Events } from "./events/events.ts";
 import type { Feature, Slot } from "./feature.ts";
-import { Handles } from "./handles.ts";
 
 type Service<T> = new (app: App) => T;
 

@@ -1,5 +1,5 @@
 import { endGitCalls } from "../system/git/run.ts";
-import { Children } from "./children.ts";
+import { Children } from "./children/children.ts";
 import type { Feature } from "./feature.ts";
 import { migrations } from "./migrations/index.ts";
 import { Settings } from "./settings.ts";

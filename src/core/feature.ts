@@ -1,6 +1,6 @@
 import type { Migration } from "../system/database/migrations.ts";
 import type { App } from "./app.ts";
-import type { Awaitable, Operation } from "./operation.ts";
+import type { Awaitable, Operation } from "./operations/operation.ts";
 
 export interface Contribution {
   slot: object;

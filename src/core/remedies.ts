@@ -1,4 +1,4 @@
-import type { InputOf, Operation } from "./operation.ts";
+import type { InputOf, Operation } from "./operations/operation.ts";
 
 /** What each remedy does, in the words that the CLI and MCP show. The dashboard has them in each language. */
 export const REMEDY_LABELS = {

@@ -1,8 +1,8 @@
 import type { App } from "./app.ts";
-import type { Caller, Identity } from "./caller.ts";
-import type { Wait } from "./events.ts";
+import type { Caller, Identity } from "./callers/caller.ts";
+import type { Wait } from "./events/events.ts";
 import { Slot } from "./feature.ts";
-import type { Awaitable, Call } from "./operation.ts";
+import type { Awaitable, Call } from "./operations/operation.ts";
 
 /**
  * Recognises bearer tokens other than the MCP token. `token` is undefined when none was sent, and `address` is the host

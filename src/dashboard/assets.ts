@@ -5,24 +5,24 @@ import actions from "../../views/client/actions.js" with { type: "text" };
 import app from "../../views/client/app.js" with { type: "text" };
 import attention from "../../views/client/attention.js" with { type: "text" };
 import budget from "../../views/client/budget.js" with { type: "text" };
-import clock from "../../views/client/clock.js" with { type: "text" };
 import dom from "../../views/client/dom.js" with { type: "text" };
-import drafts from "../../views/client/drafts.js" with { type: "text" };
 import filter from "../../views/client/filter.js" with { type: "text" };
-import firstSeen from "../../views/client/first-seen.js" with { type: "text" };
 import focus from "../../views/client/focus.js" with { type: "text" };
+import drafts from "../../views/client/forms/drafts.js" with { type: "text" };
+import firstSeen from "../../views/client/forms/first-seen.js" with { type: "text" };
+import recordPicker from "../../views/client/forms/record-picker.js" with { type: "text" };
+import typedText from "../../views/client/forms/typed-text.js" with { type: "text" };
+import unsent from "../../views/client/forms/unsent.js" with { type: "text" };
 import jobs from "../../views/client/jobs.js" with { type: "text" };
 import log from "../../views/client/log.js" with { type: "text" };
 import menus from "../../views/client/menus.js" with { type: "text" };
 import page from "../../views/client/page.js" with { type: "text" };
 import pairing from "../../views/client/pairing.js" with { type: "text" };
 import palette from "../../views/client/palette.js" with { type: "text" };
-import recordPicker from "../../views/client/record-picker.js" with { type: "text" };
 import session from "../../views/client/session.js" with { type: "text" };
-import timeText from "../../views/client/time-text.js" with { type: "text" };
-import timeline from "../../views/client/timeline.js" with { type: "text" };
-import typedText from "../../views/client/typed-text.js" with { type: "text" };
-import unsent from "../../views/client/unsent.js" with { type: "text" };
+import clock from "../../views/client/time/clock.js" with { type: "text" };
+import timeText from "../../views/client/time/time-text.js" with { type: "text" };
+import timeline from "../../views/client/time/timeline.js" with { type: "text" };
 import baseStyles from "../../views/styles/base.css" with { type: "text" };
 import boardStyles from "../../views/styles/board.css" with { type: "text" };
 import controlsStyles from "../../views/styles/controls.css" with { type: "text" };
@@ -40,11 +40,8 @@ const CLIENT_MODULES = {
   app,
   attention,
   budget,
-  clock,
   dom,
-  drafts,
   filter,
-  "first-seen": firstSeen,
   focus,
   jobs,
   log,
@@ -52,12 +49,15 @@ const CLIENT_MODULES = {
   page,
   pairing,
   palette,
-  "record-picker": recordPicker,
   session,
-  "time-text": timeText,
-  timeline,
-  "typed-text": typedText,
-  unsent,
+  "forms/drafts": drafts,
+  "forms/first-seen": firstSeen,
+  "forms/record-picker": recordPicker,
+  "forms/typed-text": typedText,
+  "forms/unsent": unsent,
+  "time/clock": clock,
+  "time/time-text": timeText,
+  "time/timeline": timeline,
 };
 
 const styles = [

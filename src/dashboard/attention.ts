@@ -1,6 +1,6 @@
 import { serverAttention } from "../../views/pages/server-attention.tsx";
 import type { Attention } from "../../views/parts.ts";
-import type { Topic } from "../core/events.ts";
+import type { Topic } from "../core/events/events.ts";
 import type { ProjectStatus } from "../features/servers/index.ts";
 import { fulfilled, loadListings } from "./listings.ts";
 import { MODULES } from "./modules/index.ts";

@@ -1,7 +1,7 @@
 import { invalid } from "../core/errors.ts";
-import { parseJsonInput } from "../core/json-input.ts";
-import type { Operation } from "../core/operation.ts";
-import { type JsonSchema, toJsonSchema } from "../core/schemas.ts";
+import { parseJsonInput } from "../core/operations/json-input.ts";
+import type { Operation } from "../core/operations/operation.ts";
+import { type JsonSchema, toJsonSchema } from "../core/operations/schemas.ts";
 
 function splitLines(text: string): string[] {
   return text.split("\n").filter((line) => line.trim());

@@ -1,5 +1,5 @@
 import type { RowParts } from "../../views/parts.ts";
-import type { Topic } from "../core/events.ts";
+import type { Topic } from "../core/events/events.ts";
 import { listProjects } from "../features/projects/index.ts";
 import type { ProjectStatus } from "../features/servers/index.ts";
 import { listWorktrees, type WorktreeRow } from "../features/worktrees/index.ts";

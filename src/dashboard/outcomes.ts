@@ -2,7 +2,7 @@
 import type { Locale } from "../../views/i18n/locale.ts";
 import { type OutcomeTexts, outcomeTexts } from "../../views/i18n/outcomes.ts";
 import { worktreeName } from "../../views/links.ts";
-import type { Operation, OutputOf } from "../core/operation.ts";
+import type { Operation, OutputOf } from "../core/operations/operation.ts";
 import type { interruptAgent, messageAgent } from "../features/agents/index.ts";
 import type { promoteBranchContext } from "../features/context/index.ts";
 import type * as forge from "../features/forge/index.ts";

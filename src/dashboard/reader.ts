@@ -1,7 +1,7 @@
 import type { Reader } from "../../views/reader.ts";
-import { limitedAccount } from "../core/caller.ts";
-import { Dispatcher } from "../core/dispatch.ts";
-import { findOwningRepository, meetsRule } from "../core/roles.ts";
+import { limitedAccount } from "../core/callers/caller.ts";
+import { findOwningRepository, meetsRule } from "../core/callers/roles.ts";
+import { Dispatcher } from "../core/operations/dispatch.ts";
 import type { Page } from "./module.ts";
 import type { Visit } from "./visit.ts";
 

@@ -11,9 +11,9 @@ import {
   type SignInWays,
 } from "../../views/pages/accounts/sign-in.tsx";
 import type { App } from "../core/app.ts";
-import { parseInput } from "../core/dispatch.ts";
 import { AppError } from "../core/errors.ts";
-import { parseJsonInput } from "../core/json-input.ts";
+import { parseInput } from "../core/operations/dispatch.ts";
+import { parseJsonInput } from "../core/operations/json-input.ts";
 import {
   assertUsesAccounts,
   describeAccount,

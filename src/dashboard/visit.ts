@@ -1,9 +1,9 @@
 import { LANGUAGES, Locale } from "../../views/i18n/locale.ts";
 import type { App } from "../core/app.ts";
-import type { Caller } from "../core/caller.ts";
-import { Dispatcher } from "../core/dispatch.ts";
-import type { InputOf, Operation, OutputOf } from "../core/operation.ts";
-import { type AccountRule, meetsRule } from "../core/roles.ts";
+import type { Caller } from "../core/callers/caller.ts";
+import { type AccountRule, meetsRule } from "../core/callers/roles.ts";
+import { Dispatcher } from "../core/operations/dispatch.ts";
+import type { InputOf, Operation, OutputOf } from "../core/operations/operation.ts";
 import { Projects } from "../features/projects/index.ts";
 
 export interface VisitEnvironment {

@@ -1,8 +1,8 @@
 import { Hono } from "hono";
 import type { App } from "../core/app.ts";
-import { Dispatcher } from "../core/dispatch.ts";
-import { parseJsonInput } from "../core/json-input.ts";
-import { JOB_WAIT_HEADER } from "../core/protocol.ts";
+import { Dispatcher } from "../core/operations/dispatch.ts";
+import { parseJsonInput } from "../core/operations/json-input.ts";
+import { JOB_WAIT_HEADER } from "../core/operations/protocol.ts";
 import { Authentication } from "./authentication.ts";
 import { EventStreams } from "./event-stream.ts";
 import { chosenJobId } from "./job-id.ts";

@@ -1,8 +1,8 @@
 import type { App } from "../core/app.ts";
-import type { Caller, Identity } from "../core/caller.ts";
-import { CredentialSignals } from "../core/credentials.ts";
+import type { Caller, Identity } from "../core/callers/caller.ts";
+import { CredentialSignals } from "../core/callers/credentials.ts";
 import { invalid, unauthorized } from "../core/errors.ts";
-import { CALLER_HEADERS, type CallerHeaders, ENVIRONMENT_HEADER } from "../core/protocol.ts";
+import { CALLER_HEADERS, type CallerHeaders, ENVIRONMENT_HEADER } from "../core/operations/protocol.ts";
 import { authenticators } from "../core/slots.ts";
 import { Pairing } from "../features/devices/index.ts";
 import { localProof } from "../system/controller/local-proof.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type AppError, invalid, overLimit } from "../core/errors.ts";
-import { ENVIRONMENT_HEADER } from "../core/protocol.ts";
+import { ENVIRONMENT_HEADER } from "../core/operations/protocol.ts";
 import type { Environment } from "../system/environment.ts";
 
 export const MAX_BODY_BYTES = 1024 * 1024;

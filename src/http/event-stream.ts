@@ -1,10 +1,10 @@
 import type { Context } from "hono";
 import { streamSSE } from "hono/streaming";
 import type { App } from "../core/app.ts";
-import type { Caller } from "../core/caller.ts";
-import { ChangeDetectors } from "../core/change-detectors.ts";
+import type { Caller } from "../core/callers/caller.ts";
+import { mayHear } from "../core/callers/roles.ts";
 import { overLimit } from "../core/errors.ts";
-import { mayHear } from "../core/roles.ts";
+import { ChangeDetectors } from "../core/events/change-detectors.ts";
 
 export const MAX_STREAMS = 64;
 const GATHER_MS = 100;

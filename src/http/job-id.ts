@@ -1,5 +1,5 @@
 import { invalid } from "../core/errors.ts";
-import { JOB_HEADER } from "../core/protocol.ts";
+import { JOB_HEADER } from "../core/operations/protocol.ts";
 
 /** The id that the caller chose for its call. It must be hard to guess, since it is all that guards the result. */
 export function chosenJobId({ headers }: Request): string | undefined {

@@ -4,7 +4,7 @@ import { getRequestListener } from "@hono/node-server";
 import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { failed, forbidden, notFound } from "../core/errors.ts";
-import { CONTROLLER_HEADER, ENVIRONMENT_HEADER } from "../core/protocol.ts";
+import { CONTROLLER_HEADER, ENVIRONMENT_HEADER } from "../core/operations/protocol.ts";
 import { explainListenError, lacksIpv6, listen } from "../system/ports.ts";
 import { clip } from "../system/text.ts";
 import { bodyTooLarge, MAX_BODY_BYTES, MAX_ENVIRONMENT_BYTES } from "./call-body.ts";

@@ -1,5 +1,5 @@
-import type { Operation } from "../core/operation.ts";
-import { type JsonSchema, toJsonSchema } from "../core/schemas.ts";
+import type { Operation } from "../core/operations/operation.ts";
+import { type JsonSchema, toJsonSchema } from "../core/operations/schemas.ts";
 import { VERSION } from "../system/version.ts";
 
 function json(description: string, schema: JsonSchema): object {

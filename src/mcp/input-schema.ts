@@ -1,6 +1,6 @@
 import type { Tool } from "@modelcontextprotocol/sdk/types.js";
-import type { Operation } from "../core/operation.ts";
-import { toJsonSchema } from "../core/schemas.ts";
+import type { Operation } from "../core/operations/operation.ts";
+import { toJsonSchema } from "../core/operations/schemas.ts";
 import { worktreePathSynonym } from "./worktree-path.ts";
 
 type Schema = Record<string, unknown>;

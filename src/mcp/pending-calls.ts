@@ -1,6 +1,6 @@
 import type { App } from "../core/app.ts";
-import type { Caller } from "../core/caller.ts";
-import { Dispatcher } from "../core/dispatch.ts";
+import type { Caller } from "../core/callers/caller.ts";
+import { Dispatcher } from "../core/operations/dispatch.ts";
 import { randomSecret } from "../system/secrets.ts";
 
 /** Tool calls over HTTP that have no answer yet. MCP cancels one by its request id, in a request of its own. */

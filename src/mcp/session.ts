@@ -1,4 +1,4 @@
-import type { Caller } from "../core/caller.ts";
+import type { Caller } from "../core/callers/caller.ts";
 import { digest } from "../system/secrets.ts";
 
 /** Nothing is stored under it that a client needs. It only tells apart the clients that share a token. */

@@ -1,6 +1,6 @@
 import { type CallToolResult, ErrorCode, McpError, type Tool } from "@modelcontextprotocol/sdk/types.js";
 import { toAppError } from "../core/errors.ts";
-import type { Operation, Toolset } from "../core/operation.ts";
+import type { Operation, Toolset } from "../core/operations/operation.ts";
 import type { Remedy } from "../core/remedies.ts";
 import { clip } from "../system/text.ts";
 import { toolInputSchema } from "./input-schema.ts";

@@ -1,6 +1,6 @@
 // Agents learn `worktreePath` from most tools and try it on all, so tools that have another name for it take both.
 import { invalid } from "../core/errors.ts";
-import type { Operation } from "../core/operation.ts";
+import type { Operation } from "../core/operations/operation.ts";
 
 /** The other inputs that name worktrees, and whether each is a list. */
 const OTHER_NAMES: Record<string, "one" | "list"> = {

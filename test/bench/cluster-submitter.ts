@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { onStopSignal, stopFeatures } from "../../src/controller/lifecycle.ts";
 import { openApp } from "../../src/controller/open.ts";
-import { CONTROLLER } from "../../src/core/caller.ts";
+import { CONTROLLER } from "../../src/core/callers/caller.ts";
 import { Cluster } from "../../src/features/cluster/controller/cluster.ts";
 import { Queue } from "../../src/features/runs/index.ts";
 import { draftRun, observeCommit } from "../../src/features/runs/queue/submit.ts";

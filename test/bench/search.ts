@@ -1,6 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { PERSON } from "../../src/core/caller.ts";
+import { PERSON } from "../../src/core/callers/caller.ts";
 import { recordToRow } from "../../src/features/knowledge/records.ts";
 import { indexStatements } from "../../src/features/knowledge/search-index.ts";
 import { records } from "../../src/features/knowledge/tables.ts";

@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { randomUUID } from "node:crypto";
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { Serial } from "../../src/core/serial.ts";
+import { Serial } from "../../src/core/jobs/serial.ts";
 import { runGit } from "../../src/system/git/run.ts";
 import { installAgents, listAgents, noted, script } from "../features/agents/support.ts";
 import { mcpOverHttp, mcpOverStdio } from "../support/mcp.ts";

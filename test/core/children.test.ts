@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { App } from "../../src/core/app.ts";
-import { Children } from "../../src/core/children.ts";
+import { Children } from "../../src/core/children/children.ts";
 import { migrations } from "../../src/core/migrations/index.ts";
 import { openDatabase } from "../../src/system/database/open.ts";
 import { isRunning, Sandbox } from "../support/sandbox.ts";

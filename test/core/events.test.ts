@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { Events } from "../../src/core/events.ts";
+import { Events } from "../../src/core/events/events.ts";
 import { HELD, helpers, presets } from "../features/runs/support.ts";
 import { Sandbox, until } from "../support/sandbox.ts";
 

@@ -1,5 +1,5 @@
 // `npm run check` compiles this file, and fails if a line that is marked as wrong is accepted.
-import type { Events } from "../../src/core/events.ts";
+import type { Events } from "../../src/core/events/events.ts";
 import type { Page } from "../../src/dashboard/module.ts";
 
 declare const events: Events;

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { Serial } from "../../src/core/serial.ts";
+import { Serial } from "../../src/core/jobs/serial.ts";
 
 test("callers share a turn that has not begun, and never one that began before they asked", async () => {
   const serial = new Serial();

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "bun:test";
-import { MAX_WAITERS } from "../../src/core/events.ts";
+import { MAX_WAITERS } from "../../src/core/events/events.ts";
 import { MAX_STREAMS } from "../../src/http/event-stream.ts";
 import { request, Sandbox, until } from "../support/sandbox.ts";
 

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { visibleCommands } from "../../src/build/reference.ts";
-import { toJsonSchema } from "../../src/core/schemas.ts";
+import { toJsonSchema } from "../../src/core/operations/schemas.ts";
 import { agentSettings } from "../../src/features/agents/types/settings.ts";
 import { databaseSettings } from "../../src/features/databases/index.ts";
 import { FEATURES, MIGRATIONS } from "../../src/features/index.ts";

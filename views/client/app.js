@@ -1,17 +1,17 @@
 // The dashboard's entry: links, forms and the event stream. The server renders the rest.
 import "./actions.js";
 import "./attention.js";
-import "./clock.js";
-import "./drafts.js";
+import "./time/clock.js";
+import "./forms/drafts.js";
 import "./filter.js";
-import "./first-seen.js";
+import "./forms/first-seen.js";
 import "./focus.js";
 import "./jobs.js";
 import "./log.js";
 import "./menus.js";
 import "./palette.js";
-import "./record-picker.js";
-import "./typed-text.js";
+import "./forms/record-picker.js";
+import "./forms/typed-text.js";
 import { byId, delegate, htmx, on } from "./dom.js";
 import { load, markOffline, navigate, refresh, refreshSoon } from "./page.js";
 import { pairFromUrl } from "./pairing.js";

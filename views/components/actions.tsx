@@ -1,5 +1,5 @@
 import type { Child } from "hono/jsx";
-import type { InputOf, Operation } from "../../src/core/operation.ts";
+import type { InputOf, Operation } from "../../src/core/operations/operation.ts";
 import { common } from "../i18n/common.ts";
 import type { Command } from "../parts.ts";
 import { currentReader } from "../reader.ts";

@@ -2,7 +2,7 @@ import { raw } from "hono/html";
 import type { Child } from "hono/jsx";
 import type { JSX } from "hono/jsx/jsx-runtime";
 import { Ellipsis } from "lucide-static";
-import { TIME_FORMATS } from "../client/time-text.js";
+import { TIME_FORMATS } from "../client/time/time-text.js";
 import { common } from "../i18n/common.ts";
 import type { Locale } from "../i18n/locale.ts";
 import { roleTexts } from "../i18n/roles.ts";

@@ -1,6 +1,6 @@
 import { CircleAlert, CircleCheck, Info, LoaderCircle, Undo2, X } from "lucide-static";
-import type { Cancellation } from "../../src/core/cancellation.ts";
 import type { ErrorBody, ErrorKind } from "../../src/core/errors.ts";
+import type { Cancellation } from "../../src/core/jobs/cancellation.ts";
 import { common } from "../i18n/common.ts";
 import { Action, type Undo } from "./actions.tsx";
 import { type Html, Icon, type Localized, WithCode } from "./basics.tsx";

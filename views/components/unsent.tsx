@@ -1,7 +1,7 @@
 import { common } from "../i18n/common.ts";
 import type { Html, Localized } from "./basics.tsx";
 
-/** views/client/unsent.js fills this with typed text whose form is gone. */
+/** views/client/forms/unsent.js fills this with typed text whose form is gone. */
 export function UnsentText({ locale }: Localized): Html {
   const t = locale.texts(common);
   return (

@@ -1,5 +1,5 @@
 import { CornerLeftUp, Folder, FolderGit2 } from "lucide-static";
-import type { OutputOf } from "../../src/core/operation.ts";
+import type { OutputOf } from "../../src/core/operations/operation.ts";
 import type { addProject, browseFolders } from "../../src/features/projects/index.ts";
 import { ActionForm } from "../components/actions.tsx";
 import { Field, type Html, Icon, type Localized, PageHeader, Section } from "../components/basics.tsx";

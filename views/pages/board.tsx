@@ -1,8 +1,8 @@
 import { ArrowDownUp, Check, CornerDownRight, GitBranchPlus } from "lucide-static";
 import type { ListingNotice } from "../../src/features/projects/index.ts";
 import type { WorktreeRow } from "../../src/features/worktrees/index.ts";
+import type { Stacked } from "../../src/presentation/stack-order.ts";
 import type { UpstreamLead } from "../../src/system/git/bases.ts";
-import type { Stacked } from "../../src/system/git/stack-order.ts";
 import { Badge, Empty, type Html, Icon, type Localized, Menu, Time, WithCode } from "../components/basics.tsx";
 import { CpuUse, MemoryUse } from "../components/charts.tsx";
 import { Filter } from "../components/filter.tsx";

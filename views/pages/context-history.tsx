@@ -1,5 +1,5 @@
 import { History, Undo2 } from "lucide-static";
-import type { OutputOf } from "../../src/core/operation.ts";
+import type { OutputOf } from "../../src/core/operations/operation.ts";
 import type { getNoteVersion, listNoteVersions, restoreNoteVersion } from "../../src/features/context/index.ts";
 import { Action } from "../components/actions.tsx";
 import { Badge, Empty, type Html, type Localized, Time } from "../components/basics.tsx";

@@ -1,5 +1,5 @@
 import { History, Lightbulb, NotebookPen, Pencil, Unlink } from "lucide-static";
-import type { OutputOf } from "../../src/core/operation.ts";
+import type { OutputOf } from "../../src/core/operations/operation.ts";
 import type { getBranchNote, promoteBranchContext, saveBranchContext } from "../../src/features/context/index.ts";
 import { Action, ActionForm, IfAllowed } from "../components/actions.tsx";
 import { Badge, Empty, Field, type Html, Icon, type Localized, Time } from "../components/basics.tsx";

@@ -1,6 +1,6 @@
 import type { Child } from "hono/jsx";
 import { Check, Inbox, ListPlus, X } from "lucide-static";
-import type { OutputOf } from "../../src/core/operation.ts";
+import type { OutputOf } from "../../src/core/operations/operation.ts";
 import type { AgentView, markAgentSeen } from "../../src/features/agents/index.ts";
 import type { PushRequestView } from "../../src/features/forge/index.ts";
 import type { getInbox, InboxItem } from "../../src/features/inbox/index.ts";

@@ -1,5 +1,5 @@
 import { FileCog } from "lucide-static";
-import type { OutputOf } from "../../src/core/operation.ts";
+import type { OutputOf } from "../../src/core/operations/operation.ts";
 import type { initRepository, planInit } from "../../src/features/init/index.ts";
 import { Action } from "../components/actions.tsx";
 import {

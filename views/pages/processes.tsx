@@ -1,5 +1,5 @@
 import { Cog, Play, RotateCw, Square } from "lucide-static";
-import type { OutputOf } from "../../src/core/operation.ts";
+import type { OutputOf } from "../../src/core/operations/operation.ts";
 import type { controlProcess, getRuntimeLogs, ProcessView } from "../../src/features/servers/index.ts";
 import type { LogMatches } from "../../src/system/log-search.ts";
 import { Action } from "../components/actions.tsx";

@@ -1,6 +1,6 @@
 import type { Child } from "hono/jsx";
 import { ChevronDown, RefreshCw, ScrollText, Trash2 } from "lucide-static";
-import type { OutputOf } from "../../src/core/operation.ts";
+import type { OutputOf } from "../../src/core/operations/operation.ts";
 import type { removeProject } from "../../src/features/projects/index.ts";
 import type * as servers from "../../src/features/servers/index.ts";
 import type { LogMatches } from "../../src/system/log-search.ts";

@@ -1,5 +1,5 @@
 import { ScrollText } from "lucide-static";
-import type { OutputOf } from "../../src/core/operation.ts";
+import type { OutputOf } from "../../src/core/operations/operation.ts";
 import type { listAudit } from "../../src/features/activity/index.ts";
 import type * as servers from "../../src/features/servers/index.ts";
 import { ActionForm } from "../components/actions.tsx";

@@ -1,6 +1,6 @@
 import { Share2, Square } from "lucide-static";
 import { encode } from "uqr";
-import type { InputOf } from "../../src/core/operation.ts";
+import type { InputOf } from "../../src/core/operations/operation.ts";
 import type { ShareView, sharePreview, stopShare } from "../../src/features/shares/index.ts";
 import { Action, ActionForm } from "../components/actions.tsx";
 import {

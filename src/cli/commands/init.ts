@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { OutputOf } from "../../core/operation.ts";
+import type { OutputOf } from "../../core/operations/operation.ts";
 import type { getInitOffer, initRepository, planInit } from "../../features/init/index.ts";
 import { call } from "../call.ts";
 import { command, type ProjectOption, withProject } from "../command.ts";

@@ -1,6 +1,6 @@
 import { Connection } from "../../client/connection.ts";
 import { AppError } from "../../core/errors.ts";
-import type { InputOf, Operation, OutputOf } from "../../core/operation.ts";
+import type { InputOf, Operation, OutputOf } from "../../core/operations/operation.ts";
 import type { startAgent } from "../../features/agents/index.ts";
 import type { saveBranchContext } from "../../features/context/index.ts";
 import type { runTest } from "../../features/runs/index.ts";

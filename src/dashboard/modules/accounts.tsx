@@ -1,10 +1,10 @@
 import { type Context, Hono } from "hono";
-import script from "../../../views/client/accounts.js" with { type: "text" };
+import script from "../../../views/client/features/accounts.js" with { type: "text" };
 import { accountTexts } from "../../../views/i18n/accounts.ts";
 import { OwnAccount } from "../../../views/pages/accounts/own.tsx";
 import { Accounts, InvitationToast, type RepositoryChoice } from "../../../views/pages/accounts/settings.tsx";
 import styles from "../../../views/styles/accounts.css" with { type: "text" };
-import type { InputOf } from "../../core/operation.ts";
+import type { InputOf } from "../../core/operations/operation.ts";
 import { getOwnAccount, inviteAccount, listAccounts, recoverAccount } from "../../features/accounts/index.ts";
 import { Projects } from "../../features/projects/index.ts";
 import { repositoryName } from "../../system/git/repository.ts";

@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import { agentLink, agentsNeedingUser, attentionHeadline } from "../../../views/pages/agents/parts.tsx";
-import { MAX_WAIT_MS } from "../../core/protocol.ts";
+import { MAX_WAIT_MS } from "../../core/operations/protocol.ts";
 import { getAgentLogs, monitorAgents } from "../../features/agents/index.ts";
 import { wholeLog } from "../../system/log.ts";
 import { digest } from "../../system/secrets.ts";

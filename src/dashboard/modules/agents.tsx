@@ -1,13 +1,13 @@
 import { basename } from "node:path";
 import { Bot } from "lucide-static";
-import script from "../../../views/client/agents.js" with { type: "text" };
+import script from "../../../views/client/features/agents.js" with { type: "text" };
 import { type Html, PageHeader } from "../../../views/components/basics.tsx";
 import { agentTexts } from "../../../views/i18n/agents.ts";
 import { AgentDetail, StartAgent } from "../../../views/pages/agents/detail.tsx";
 import { AgentGroup, AgentsPage } from "../../../views/pages/agents/list.tsx";
 import { agentAttention, agentLocation, agentRowParts, agentsNeedingUser } from "../../../views/pages/agents/parts.tsx";
 import styles from "../../../views/styles/agents.css" with { type: "text" };
-import type { Topic } from "../../core/events.ts";
+import type { Topic } from "../../core/events/events.ts";
 import {
   type AgentView,
   getAgentConversation,

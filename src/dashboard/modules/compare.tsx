@@ -1,4 +1,4 @@
-import script from "../../../views/client/compare.js" with { type: "text" };
+import script from "../../../views/client/features/compare.js" with { type: "text" };
 import { serverTexts } from "../../../views/i18n/servers.ts";
 import { CannotCompare, Compare, type Side } from "../../../views/pages/compare.tsx";
 import styles from "../../../views/styles/compare.css" with { type: "text" };

@@ -1,5 +1,5 @@
 import { Inbox } from "lucide-static";
-import script from "../../../views/client/inbox.js" with { type: "text" };
+import script from "../../../views/client/features/inbox.js" with { type: "text" };
 import { talkTexts } from "../../../views/i18n/talk.ts";
 import { InboxPage } from "../../../views/pages/inbox.tsx";
 import styles from "../../../views/styles/talk.css" with { type: "text" };

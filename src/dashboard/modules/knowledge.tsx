@@ -1,6 +1,6 @@
 import type { Child } from "hono/jsx";
 import { BookOpen } from "lucide-static";
-import script from "../../../views/client/knowledge.js" with { type: "text" };
+import script from "../../../views/client/features/knowledge.js" with { type: "text" };
 import { Callout } from "../../../views/components/basics.tsx";
 import { Failure } from "../../../views/components/failure.tsx";
 import { knowledgeTexts } from "../../../views/i18n/knowledge.ts";
@@ -13,7 +13,7 @@ import { Discussion, NextSession } from "../../../views/pages/knowledge/related.
 import styles from "../../../views/styles/knowledge.css" with { type: "text" };
 import markdownStyles from "../../../views/styles/markdown.css" with { type: "text" };
 import { toAppError } from "../../core/errors.ts";
-import type { InputOf } from "../../core/operation.ts";
+import type { InputOf } from "../../core/operations/operation.ts";
 import { getIdentity } from "../../features/identity/index.ts";
 import * as knowledge from "../../features/knowledge/index.ts";
 import type { DashboardModule } from "../module.ts";

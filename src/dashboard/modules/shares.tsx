@@ -1,9 +1,9 @@
-import script from "../../../views/client/shares.js" with { type: "text" };
+import script from "../../../views/client/features/shares.js" with { type: "text" };
 import { shareTexts } from "../../../views/i18n/shares.ts";
 import { worktreeLink, worktreeName } from "../../../views/links.ts";
 import { OpeningPreview, SharedBadge, ShareMenuItem, ShareTab, StopSharing } from "../../../views/pages/shares.tsx";
 import styles from "../../../views/styles/shares.css" with { type: "text" };
-import { hasRole } from "../../core/caller.ts";
+import { hasRole } from "../../core/callers/caller.ts";
 import { notFound } from "../../core/errors.ts";
 import { listSharedWorktrees, listShares, openPreview } from "../../features/shares/index.ts";
 import type { DashboardModule, Page } from "../module.ts";

@@ -1,4 +1,4 @@
-import script from "../../../views/client/review.js" with { type: "text" };
+import script from "../../../views/client/features/review.js" with { type: "text" };
 import { Badge, type Html } from "../../../views/components/basics.tsx";
 import { PageLink } from "../../../views/components/page-link.tsx";
 import { steeringTexts } from "../../../views/i18n/steering.ts";

@@ -1,4 +1,4 @@
-import script from "../../../views/client/terminal-opener.js" with { type: "text" };
+import script from "../../../views/client/features/terminal-opener.js" with { type: "text" };
 import { terminalTexts } from "../../../views/i18n/terminal.ts";
 import { TerminalTab } from "../../../views/pages/terminal.tsx";
 import styles from "../../../views/styles/terminal.css" with { type: "text" };

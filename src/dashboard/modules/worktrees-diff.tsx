@@ -1,7 +1,7 @@
 import type { Html } from "../../../views/components/basics.tsx";
 import { ReviewPanel } from "../../../views/pages/steering/review.tsx";
 import { Diff, type ShownChanges, type ShownFile } from "../../../views/pages/worktrees/diff.tsx";
-import type { OutputOf } from "../../core/operation.ts";
+import type { OutputOf } from "../../core/operations/operation.ts";
 import type { Target } from "../../features/projects/index.ts";
 import type { ProjectStatus } from "../../features/servers/index.ts";
 import { getReview } from "../../features/steering/index.ts";

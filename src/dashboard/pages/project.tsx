@@ -3,7 +3,7 @@ import { projectLink } from "../../../views/links.ts";
 import { Board } from "../../../views/pages/board.tsx";
 import { ProjectPage } from "../../../views/pages/project.tsx";
 import { listProjects } from "../../features/projects/index.ts";
-import { inStackOrder } from "../../system/git/stack-order.ts";
+import { inStackOrder } from "../../presentation/stack-order.ts";
 import { loadListing, loadRowParts, ROW_TOPICS } from "../listings.ts";
 import { type Page, type ProjectTab, tabsFor } from "../module.ts";
 import { MODULES } from "../modules/index.ts";

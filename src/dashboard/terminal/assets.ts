@@ -2,7 +2,7 @@
 import fit from "@xterm/addon-fit/lib/addon-fit.mjs" with { type: "text" };
 import styles from "@xterm/xterm/css/xterm.css" with { type: "text" };
 import xterm from "@xterm/xterm/lib/xterm.mjs" with { type: "text" };
-import terminal from "../../../views/client/terminal.js" with { type: "text" };
+import terminal from "../../../views/client/terminal/terminal.js" with { type: "text" };
 
 /**
  * The page's policy forbids `<style>` elements and `style` attributes, and xterm.js writes both. Styles that a script

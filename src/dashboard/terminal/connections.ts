@@ -1,4 +1,4 @@
-import type { Caller } from "../../core/caller.ts";
+import type { Caller } from "../../core/callers/caller.ts";
 import { notFound, overLimit } from "../../core/errors.ts";
 import { childEnvironment } from "../../system/environment.ts";
 import { type PseudoTerminal, spawnInTerminal, type TerminalSize } from "../../system/processes/pseudo-terminal.ts";

@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import { z } from "zod";
-import { parseInput } from "../../core/dispatch.ts";
-import { parseJsonInput } from "../../core/json-input.ts";
+import { parseInput } from "../../core/operations/dispatch.ts";
+import { parseJsonInput } from "../../core/operations/json-input.ts";
 import { getAgentTerminal } from "../../features/agents/index.ts";
 import { targetFields } from "../../features/projects/index.ts";
 import { openShell } from "../../features/terminals/index.ts";

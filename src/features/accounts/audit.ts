@@ -1,5 +1,5 @@
 import type { App } from "../../core/app.ts";
-import { audit } from "../../core/audit.ts";
+import { audit } from "../../core/operations/audit.ts";
 
 /** Records a sign-in or the like. Failures are left out: anyone could fill the log with them. */
 export function auditPerson(

@@ -1,6 +1,6 @@
 import type { App } from "../../core/app.ts";
 import { conflict } from "../../core/errors.ts";
-import { Serial } from "../../core/serial.ts";
+import { Serial } from "../../core/jobs/serial.ts";
 import { authMode } from "../identity/index.ts";
 import { SessionSignals } from "./session-signals.ts";
 

@@ -1,5 +1,5 @@
+import { accountSwitches } from "../../core/callers/roles.ts";
 import type { Feature } from "../../core/feature.ts";
-import { accountSwitches } from "../../core/roles.ts";
 import { authenticators } from "../../core/slots.ts";
 import { usesAccounts } from "./changes.ts";
 import { loadSignIn } from "./load.ts";

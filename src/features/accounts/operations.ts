@@ -1,11 +1,11 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
 import type { App } from "../../core/app.ts";
-import { CONTROLLER, PERSON } from "../../core/caller.ts";
+import { CONTROLLER, PERSON } from "../../core/callers/caller.ts";
 import { conflict, invalid, notFound } from "../../core/errors.ts";
-import { line } from "../../core/fields.ts";
-import { defineOperation } from "../../core/operation.ts";
-import { Serial } from "../../core/serial.ts";
+import { Serial } from "../../core/jobs/serial.ts";
+import { line } from "../../core/operations/fields.ts";
+import { defineOperation } from "../../core/operations/operation.ts";
 import { randomId } from "../../system/secrets.ts";
 import { duration } from "../../system/settings/duration.ts";
 import { shellWord } from "../../system/text.ts";

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { z } from "zod";
-import { REPOSITORY_ROLES } from "../../core/caller.ts";
+import { REPOSITORY_ROLES } from "../../core/callers/caller.ts";
 import { invalid, notFound } from "../../core/errors.ts";
-import { line } from "../../core/fields.ts";
-import type { Call } from "../../core/operation.ts";
+import { line } from "../../core/operations/fields.ts";
+import type { Call } from "../../core/operations/operation.ts";
 import { findRepository, repositoryName } from "../../system/git/repository.ts";
 import { clip } from "../../system/text.ts";
 import { Projects } from "../projects/index.ts";

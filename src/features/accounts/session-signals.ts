@@ -1,5 +1,5 @@
 import type { App } from "../../core/app.ts";
-import { CredentialSignals } from "../../core/credentials.ts";
+import { CredentialSignals } from "../../core/callers/credentials.ts";
 
 /** Knows whose each session in use is, so that its open pages can be ended once its row is gone. */
 export class SessionSignals {

@@ -1,6 +1,6 @@
 import { and, eq, isNull, or } from "drizzle-orm";
 import type { App } from "../../core/app.ts";
-import type { Identity } from "../../core/caller.ts";
+import type { Identity } from "../../core/callers/caller.ts";
 import { SharedAuth } from "./better-auth.ts";
 import { usesAccounts } from "./changes.ts";
 import { SessionSignals } from "./session-signals.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { line } from "../../core/fields.ts";
+import { line } from "../../core/operations/fields.ts";
 import type { Paths } from "../../system/paths.ts";
 import { readUserSettings } from "../../system/settings/user-settings.ts";
 

@@ -1,7 +1,7 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
 import type { App } from "../../core/app.ts";
-import { REPOSITORY_ROLES } from "../../core/caller.ts";
+import { REPOSITORY_ROLES } from "../../core/callers/caller.ts";
 import { notFound } from "../../core/errors.ts";
 import { repositoryName } from "../../system/git/repository.ts";
 import { type AccountRow, accounts, invitations, logins } from "./tables.ts";

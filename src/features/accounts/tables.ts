@@ -1,5 +1,5 @@
 import { index, integer, sqliteTable, text, unique } from "drizzle-orm/sqlite-core";
-import type { RepositoryRole } from "../../core/caller.ts";
+import type { RepositoryRole } from "../../core/callers/caller.ts";
 
 // Better Auth reads and writes these four tables, by the names of their fields. `isOwner`, `roles` and `address` are ours.
 

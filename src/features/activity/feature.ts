@@ -1,5 +1,5 @@
 import type { Feature } from "../../core/feature.ts";
-import { Jobs } from "../../core/jobs.ts";
+import { Jobs } from "../../core/jobs/jobs.ts";
 import { type Watched, watchables } from "../../core/slots.ts";
 import { getMcpAccess, rotateMcpToken } from "./mcp-token.ts";
 import { cancelJob, listAudit, ping, waitForStatusChange } from "./operations.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { defineOperation } from "../../core/operation.ts";
+import { defineOperation } from "../../core/operations/operation.ts";
 import { writeAtomically } from "../../system/files.ts";
 import { lastingSecret, mcpTokenFile, randomSecret } from "../../system/secrets.ts";
 

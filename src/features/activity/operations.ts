@@ -1,10 +1,10 @@
 import { desc, lt } from "drizzle-orm";
 import { z } from "zod";
 import { invalid } from "../../core/errors.ts";
-import { line } from "../../core/fields.ts";
-import { JOB_STATES, Jobs } from "../../core/jobs.ts";
-import { defineOperation } from "../../core/operation.ts";
-import { MAX_WAIT_MS } from "../../core/protocol.ts";
+import { JOB_STATES, Jobs } from "../../core/jobs/jobs.ts";
+import { line } from "../../core/operations/fields.ts";
+import { defineOperation } from "../../core/operations/operation.ts";
+import { MAX_WAIT_MS } from "../../core/operations/protocol.ts";
 import { type Watched, watchables } from "../../core/slots.ts";
 import { auditEntries } from "../../core/tables.ts";
 import { digest } from "../../system/secrets.ts";

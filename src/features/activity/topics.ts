@@ -1,6 +1,6 @@
 export {};
 
-declare module "../../core/events.ts" {
+declare module "../../core/events/events.ts" {
   interface Topics {
     /** The MCP token was replaced. */
     "mcp-token": object;

@@ -1,5 +1,5 @@
 import type { App } from "../../core/app.ts";
-import type { Caller } from "../../core/caller.ts";
+import type { Caller } from "../../core/callers/caller.ts";
 import type { Authenticator } from "../../core/slots.ts";
 import { findRepository, listWorktrees, type WorktreeRef, worktreeContaining } from "../../system/git/repository.ts";
 import { sameSecret } from "../../system/secrets.ts";

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import type { App } from "../../core/app.ts";
-import { Environments } from "../../core/environments.ts";
+import { Environments } from "../../core/callers/environments.ts";
 import { conflict, notFound } from "../../core/errors.ts";
 import { Slot } from "../../core/feature.ts";
-import { idempotencyKey } from "../../core/fields.ts";
-import { type Call, defineOperation } from "../../core/operation.ts";
+import { idempotencyKey } from "../../core/operations/fields.ts";
+import { type Call, defineOperation } from "../../core/operations/operation.ts";
 import { givenSearchPath } from "../../system/environment.ts";
 import { isDirectory } from "../../system/files.ts";
 import { randomId } from "../../system/secrets.ts";

@@ -1,5 +1,5 @@
 import type { App } from "../../core/app.ts";
-import type { Caller, Identity } from "../../core/caller.ts";
+import type { Caller, Identity } from "../../core/callers/caller.ts";
 import { worktreeLabel } from "../../system/git/repository.ts";
 import { clip, plainLine } from "../../system/text.ts";
 import type { Agent } from "./tables.ts";

@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
-import { CONTROLLER } from "../../core/caller.ts";
-import type { ChangeDetector } from "../../core/change-detectors.ts";
+import { CONTROLLER } from "../../core/callers/caller.ts";
+import type { ChangeDetector } from "../../core/events/change-detectors.ts";
 import { watchFolder } from "../../system/watching.ts";
 import { usageDetector } from "../servers/index.ts";
 import { ExternalAgents } from "./external/agents.ts";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { changeDetectors } from "../../core/change-detectors.ts";
+import { repositoryFinders } from "../../core/callers/roles.ts";
+import { changeDetectors } from "../../core/events/change-detectors.ts";
 import type { Feature } from "../../core/feature.ts";
-import { repositoryFinders } from "../../core/roles.ts";
 import { authenticators, watchables } from "../../core/slots.ts";
 import { upgradeHookFiles } from "../../integrations/hooks/upgrade.ts";
 import { report } from "../../system/diagnostics.ts";

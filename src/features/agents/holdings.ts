@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { App } from "../../core/app.ts";
-import type { Caller } from "../../core/caller.ts";
+import type { Caller } from "../../core/callers/caller.ts";
 import { report } from "../../system/diagnostics.ts";
 import { dismissAgent } from "../identity/index.ts";
 import { Reservations } from "../reservations/index.ts";

@@ -1,10 +1,10 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { App } from "../../core/app.ts";
-import { type Caller, CONTROLLER, type Identity } from "../../core/caller.ts";
-import { Dispatcher } from "../../core/dispatch.ts";
+import { type Caller, CONTROLLER, type Identity } from "../../core/callers/caller.ts";
 import { conflict, overLimit, toAppError } from "../../core/errors.ts";
-import { Serial } from "../../core/serial.ts";
+import { Serial } from "../../core/jobs/serial.ts";
+import { Dispatcher } from "../../core/operations/dispatch.ts";
 import { report } from "../../system/diagnostics.ts";
 import { readTextFile, writeAtomically } from "../../system/files.ts";
 import { plainText } from "../../system/text.ts";

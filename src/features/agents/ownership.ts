@@ -1,5 +1,5 @@
 import type { App } from "../../core/app.ts";
-import type { Caller } from "../../core/caller.ts";
+import type { Caller } from "../../core/callers/caller.ts";
 import { forbidden } from "../../core/errors.ts";
 import { agentIdentity } from "./credentials.ts";
 import { Agents } from "./registry.ts";

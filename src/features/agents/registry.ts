@@ -1,8 +1,8 @@
 import { type FSWatcher, rmSync, watch } from "node:fs";
 import { eq } from "drizzle-orm";
 import type { App } from "../../core/app.ts";
-import type { EventFilter } from "../../core/events.ts";
-import { Serial } from "../../core/serial.ts";
+import type { EventFilter } from "../../core/events/events.ts";
+import { Serial } from "../../core/jobs/serial.ts";
 import { report } from "../../system/diagnostics.ts";
 import { outsideAnyCall } from "../../system/environment.ts";
 import { makePrivateFolder } from "../../system/files.ts";

@@ -1,6 +1,6 @@
-import type { Subject } from "../../core/events.ts";
+import type { Subject } from "../../core/events/events.ts";
 
-declare module "../../core/events.ts" {
+declare module "../../core/events/events.ts" {
   interface Topics {
     /** An agent that we started began, changed its state or was forgotten. The subject is its id. */
     agents: Subject;

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { limitedAccount } from "../../core/caller.ts";
-import { line } from "../../core/fields.ts";
-import { defineOperation } from "../../core/operation.ts";
+import { limitedAccount } from "../../core/callers/caller.ts";
+import { line } from "../../core/operations/fields.ts";
+import { defineOperation } from "../../core/operations/operation.ts";
 import { poolName } from "../projects/index.ts";
 import { Cluster } from "./controller/cluster.ts";
 import { PoolDispatcher } from "./controller/dispatcher.ts";

@@ -1,4 +1,4 @@
-declare module "../../core/events.ts" {
+declare module "../../core/events/events.ts" {
   interface Topics {
     /** The connection, a worker or its load changed. */
     cluster: object;

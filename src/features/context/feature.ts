@@ -1,4 +1,4 @@
-import { changeDetectors } from "../../core/change-detectors.ts";
+import { changeDetectors } from "../../core/events/change-detectors.ts";
 import type { Feature } from "../../core/feature.ts";
 import { factsProviders } from "../projects/index.ts";
 import { firstLines } from "./first-lines.ts";

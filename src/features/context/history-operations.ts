@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { defineOperation } from "../../core/operation.ts";
-import { pageInput, pageOutput, paginate, shortenPage } from "../../core/paging.ts";
+import { defineOperation } from "../../core/operations/operation.ts";
+import { pageInput, pageOutput, paginate, shortenPage } from "../../core/operations/paging.ts";
 import { earlierVersion, earlierVersions } from "../../notes/read.ts";
 import { saveNote } from "../../notes/save.ts";
 import { notePreview } from "../../notes/store.ts";

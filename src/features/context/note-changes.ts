@@ -1,4 +1,4 @@
-import type { ChangeDetector } from "../../core/change-detectors.ts";
+import type { ChangeDetector } from "../../core/events/change-detectors.ts";
 import { notesFolder } from "../../notes/store.ts";
 import { onAbort } from "../../system/abort.ts";
 import { watchFolder } from "../../system/watching.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Caller } from "../../core/caller.ts";
-import { line } from "../../core/fields.ts";
+import type { Caller } from "../../core/callers/caller.ts";
+import { line } from "../../core/operations/fields.ts";
 import { currentBranchName } from "../../notes/renames.ts";
 import { noBranchHereError } from "../../notes/status.ts";
 import type { Worktree } from "../../system/git/repository.ts";

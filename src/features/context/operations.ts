@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { conflict, notFound } from "../../core/errors.ts";
-import { defineOperation } from "../../core/operation.ts";
+import { defineOperation } from "../../core/operations/operation.ts";
 import { findKeptVersion } from "../../notes/history.ts";
 import { readNote } from "../../notes/read.ts";
 import { currentBranchName } from "../../notes/renames.ts";

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { z } from "zod";
 import { toAppError } from "../../core/errors.ts";
-import type { Call } from "../../core/operation.ts";
+import type { Call } from "../../core/operations/operation.ts";
 import type { Worktree } from "../../system/git/repository.ts";
 import {
   type FactsRequest,

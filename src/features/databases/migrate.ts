@@ -1,9 +1,9 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { App } from "../../core/app.ts";
-import { Children } from "../../core/children.ts";
+import { Children } from "../../core/children/children.ts";
 import { failed } from "../../core/errors.ts";
-import { Serial } from "../../core/serial.ts";
+import { Serial } from "../../core/jobs/serial.ts";
 import { unlessAborted } from "../../system/abort.ts";
 import { childEnvironment } from "../../system/environment.ts";
 import { findCause } from "../../system/failing-lines.ts";

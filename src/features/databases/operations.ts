@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { conflict, errorCode, invalid, notFound } from "../../core/errors.ts";
-import { line } from "../../core/fields.ts";
-import { type Call, defineOperation } from "../../core/operation.ts";
+import { line } from "../../core/operations/fields.ts";
+import { type Call, defineOperation } from "../../core/operations/operation.ts";
 import type { Worktree } from "../../system/git/repository.ts";
 import { type EnvironmentRequest, WorktreeEnvironment } from "../environment/index.ts";
 import {

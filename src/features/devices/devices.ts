@@ -1,6 +1,6 @@
 import { eq } from "drizzle-orm";
 import type { App } from "../../core/app.ts";
-import { CredentialSignals } from "../../core/credentials.ts";
+import { CredentialSignals } from "../../core/callers/credentials.ts";
 import { invalid, notFound } from "../../core/errors.ts";
 import { report } from "../../system/diagnostics.ts";
 import { hashSecret, randomId, randomSecret } from "../../system/secrets.ts";

@@ -1,6 +1,6 @@
 export {};
 
-declare module "../../core/caller.ts" {
+declare module "../../core/callers/caller.ts" {
   interface Identity {
     /** Set for a paired browser. */
     deviceId?: string;

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { Caller } from "../../core/caller.ts";
+import type { Caller } from "../../core/callers/caller.ts";
 import { forbidden } from "../../core/errors.ts";
-import { line } from "../../core/fields.ts";
-import { defineOperation } from "../../core/operation.ts";
+import { line } from "../../core/operations/fields.ts";
+import { defineOperation } from "../../core/operations/operation.ts";
 import { isoTime } from "../../system/time.ts";
 import { Devices } from "./devices.ts";
 import { Pairing } from "./pairing.ts";

@@ -1,6 +1,6 @@
 import type { App } from "../../core/app.ts";
-import { PERSON } from "../../core/caller.ts";
-import { CredentialSignals } from "../../core/credentials.ts";
+import { PERSON } from "../../core/callers/caller.ts";
+import { CredentialSignals } from "../../core/callers/credentials.ts";
 import type { Authenticator } from "../../core/slots.ts";
 import { randomSecret, sameSecret } from "../../system/secrets.ts";
 import { Devices } from "./devices.ts";

@@ -1,6 +1,6 @@
 import type { App } from "../../core/app.ts";
 import { Slot } from "../../core/feature.ts";
-import type { Awaitable, Progress } from "../../core/operation.ts";
+import type { Awaitable, Progress } from "../../core/operations/operation.ts";
 import type { Environment } from "../../system/environment.ts";
 import type { WorktreeRef } from "../../system/git/repository.ts";
 import type { RepositoryConfig } from "../projects/index.ts";

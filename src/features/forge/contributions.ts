@@ -1,7 +1,7 @@
 import { eq } from "drizzle-orm";
 import type { App } from "../../core/app.ts";
+import { summarizePullRequest } from "../../presentation/pull-request-text.ts";
 import type { Worktree } from "../../system/git/repository.ts";
-import { summarizePullRequest } from "../../system/pull-request-text.ts";
 import { type FactsProvider, pullRequestFact } from "../projects/index.ts";
 import type { WorktreeListener } from "../worktree-state/index.ts";
 import { ForgeClients } from "./clients/index.ts";

@@ -1,4 +1,4 @@
-import { changeDetectors } from "../../core/change-detectors.ts";
+import { changeDetectors } from "../../core/events/change-detectors.ts";
 import type { Feature } from "../../core/feature.ts";
 import { briefingParagraphs } from "../agents/index.ts";
 import { factsProviders, listingNotices } from "../projects/index.ts";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { eq } from "drizzle-orm";
 import type { App } from "../../core/app.ts";
-import { Serial } from "../../core/serial.ts";
+import { Serial } from "../../core/jobs/serial.ts";
 import type { Worktree } from "../../system/git/repository.ts";
 import { ForgeClients } from "./clients/index.ts";
 import { choosePullRequest, type ForgeClient, isOpen, type PullRequest } from "./model.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { conflict, notFound } from "../../core/errors.ts";
-import { type Call, defineOperation } from "../../core/operation.ts";
+import { type Call, defineOperation } from "../../core/operations/operation.ts";
 import { unlessAborted } from "../../system/abort.ts";
 import { shellWord } from "../../system/text.ts";
 import { AgentMessages } from "../agents/index.ts";

@@ -1,5 +1,5 @@
 import { conflict, failed } from "../../core/errors.ts";
-import type { Call } from "../../core/operation.ts";
+import type { Call } from "../../core/operations/operation.ts";
 import { shellWord } from "../../system/text.ts";
 import { ForgeClients } from "./clients/index.ts";
 import { isOurBase, reviseBody } from "./description/blocks.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { AppError, notFound, toAppError } from "../../core/errors.ts";
-import type { Call } from "../../core/operation.ts";
-import { Serial } from "../../core/serial.ts";
+import { Serial } from "../../core/jobs/serial.ts";
+import type { Call } from "../../core/operations/operation.ts";
 import { digest } from "../../system/secrets.ts";
 import { shellWord } from "../../system/text.ts";
 import type { Scope } from "../projects/index.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { AppError, toAppError } from "../../core/errors.ts";
-import { line, objectId } from "../../core/fields.ts";
-import { type Call, defineOperation } from "../../core/operation.ts";
+import { line, objectId } from "../../core/operations/fields.ts";
+import { type Call, defineOperation } from "../../core/operations/operation.ts";
 import { projectField, resolveScope, type Target, targetFields } from "../projects/index.ts";
 import { resolveTask } from "../worktrees/index.ts";
 import { draftProposal, MAX_SUMMARY_LENGTH, MAX_TITLE_LENGTH } from "./description/draft.ts";

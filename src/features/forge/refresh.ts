@@ -1,8 +1,8 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { App } from "../../core/app.ts";
-import type { ChangeDetector } from "../../core/change-detectors.ts";
-import { Environments } from "../../core/environments.ts";
+import { Environments } from "../../core/callers/environments.ts";
 import { shuttingDown, toAppError } from "../../core/errors.ts";
+import type { ChangeDetector } from "../../core/events/change-detectors.ts";
 import { isDirectory } from "../../system/files.ts";
 import { readBranches } from "../../system/git/branches.ts";
 import { listWorktrees, type Worktree } from "../../system/git/repository.ts";

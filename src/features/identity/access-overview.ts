@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { defineOperation } from "../../core/operation.ts";
+import { defineOperation } from "../../core/operations/operation.ts";
 import { grantedPermissions, OWNER } from "./access.ts";
 import { BY_OWNER } from "./admin-operations.ts";
 import { AgentPrincipals, isActive } from "./agents.ts";

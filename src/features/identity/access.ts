@@ -1,6 +1,6 @@
 import type { App } from "../../core/app.ts";
-import { type Account, type Caller, limitedAccount, PERSON, type RepositoryRole } from "../../core/caller.ts";
-import { CredentialSignals } from "../../core/credentials.ts";
+import { type Account, type Caller, limitedAccount, PERSON, type RepositoryRole } from "../../core/callers/caller.ts";
+import { CredentialSignals } from "../../core/callers/credentials.ts";
 import { type AppError, forbidden, unauthorized } from "../../core/errors.ts";
 import { type Authenticator, authenticators } from "../../core/slots.ts";
 import { shellWord } from "../../system/text.ts";

@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import { z } from "zod";
 import type { App } from "../../core/app.ts";
-import type { Caller } from "../../core/caller.ts";
+import type { Caller } from "../../core/callers/caller.ts";
 import { conflict, invalid } from "../../core/errors.ts";
-import { line } from "../../core/fields.ts";
-import { type Call, defineOperation } from "../../core/operation.ts";
+import { line } from "../../core/operations/fields.ts";
+import { type Call, defineOperation } from "../../core/operations/operation.ts";
 import { isDirectory } from "../../system/files.ts";
 import { findRepository } from "../../system/git/repository.ts";
 import { grantedPermissions, requireOwner } from "./access.ts";

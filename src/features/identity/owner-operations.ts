@@ -1,11 +1,11 @@
 import { z } from "zod";
 import type { App } from "../../core/app.ts";
-import type { Caller } from "../../core/caller.ts";
-import { CredentialSignals } from "../../core/credentials.ts";
+import type { Caller } from "../../core/callers/caller.ts";
+import { CredentialSignals } from "../../core/callers/credentials.ts";
 import { conflict } from "../../core/errors.ts";
-import { line } from "../../core/fields.ts";
-import { type Call, defineOperation } from "../../core/operation.ts";
-import { Serial } from "../../core/serial.ts";
+import { Serial } from "../../core/jobs/serial.ts";
+import { line } from "../../core/operations/fields.ts";
+import { type Call, defineOperation } from "../../core/operations/operation.ts";
 import { Settings } from "../../core/settings.ts";
 import { isDirectory } from "../../system/files.ts";
 import { findRepository, repositoryName } from "../../system/git/repository.ts";

@@ -1,6 +1,6 @@
 import type { App } from "../../core/app.ts";
 import { conflict, notFound } from "../../core/errors.ts";
-import { Serial } from "../../core/serial.ts";
+import { Serial } from "../../core/jobs/serial.ts";
 import { randomId } from "../../system/secrets.ts";
 import { announceAccessChange } from "./changes.ts";
 import { type Grant, type KnowledgeProject, knowledgeGrants, knowledgeProjects, type Permission } from "./tables.ts";

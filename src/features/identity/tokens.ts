@@ -1,6 +1,6 @@
 import { eq, inArray } from "drizzle-orm";
 import type { App } from "../../core/app.ts";
-import { CredentialSignals } from "../../core/credentials.ts";
+import { CredentialSignals } from "../../core/callers/credentials.ts";
 import { notFound } from "../../core/errors.ts";
 import { hashSecret, randomId, randomSecret } from "../../system/secrets.ts";
 import { announceAccessChange } from "./changes.ts";

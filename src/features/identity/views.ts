@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { line } from "../../core/fields.ts";
+import { line } from "../../core/operations/fields.ts";
 import { isoTime } from "../../system/time.ts";
 import { PERMISSIONS, type Token } from "./tables.ts";
 import { type IssuedToken, tokenState } from "./tokens.ts";

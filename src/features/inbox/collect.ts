@@ -1,6 +1,6 @@
 import { basename } from "node:path";
-import { Dispatcher } from "../../core/dispatch.ts";
-import type { Call, OutputOf } from "../../core/operation.ts";
+import { Dispatcher } from "../../core/operations/dispatch.ts";
+import type { Call, OutputOf } from "../../core/operations/operation.ts";
 import type { AgentView } from "../agents/index.ts";
 import { pushApprovals } from "../forge/index.ts";
 import { describeEntries, isLeftToPerson, QueueStore } from "../merge-queue/index.ts";

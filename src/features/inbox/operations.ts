@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { toAppError } from "../../core/errors.ts";
-import { defineOperation } from "../../core/operation.ts";
+import { defineOperation } from "../../core/operations/operation.ts";
 import { describeAgentsByRepository, knownScopes } from "../agents/index.ts";
 import { freshnessField, KnownWorktrees } from "../worktree-state/index.ts";
 import { collectItems } from "./collect.ts";

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { type AppError, conflict, errorCode, invalid } from "../../core/errors.ts";
-import { line } from "../../core/fields.ts";
-import { type Call, defineOperation } from "../../core/operation.ts";
+import { line } from "../../core/operations/fields.ts";
+import { type Call, defineOperation } from "../../core/operations/operation.ts";
 import { findRepository, repositoryName, type Worktree } from "../../system/git/repository.ts";
 import { digest } from "../../system/secrets.ts";
 import {

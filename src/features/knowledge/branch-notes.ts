@@ -1,5 +1,5 @@
 import type { App } from "../../core/app.ts";
-import type { Caller } from "../../core/caller.ts";
+import type { Caller } from "../../core/callers/caller.ts";
 import { invalid, notFound, overLimit } from "../../core/errors.ts";
 import { digest } from "../../system/secrets.ts";
 import { clip, plainLine } from "../../system/text.ts";

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { App } from "../../core/app.ts";
 import { overLimit } from "../../core/errors.ts";
-import { idempotencyKey } from "../../core/fields.ts";
-import type { Awaitable, Operation } from "../../core/operation.ts";
+import { idempotencyKey } from "../../core/operations/fields.ts";
+import type { Awaitable, Operation } from "../../core/operations/operation.ts";
 import { hasKnowledgeGrants, type Permission, type Permit, requirePermit } from "../identity/index.ts";
 import { idField, storedRecord } from "./model.ts";
 import { recordUrl } from "./presentation.ts";

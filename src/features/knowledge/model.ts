@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { line } from "../../core/fields.ts";
+import { line } from "../../core/operations/fields.ts";
 
 export const KINDS = ["memory", "thread", "reply", "task"] as const;
 export const CATEGORIES = ["decision", "question", "note"] as const;

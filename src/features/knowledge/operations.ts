@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { Dispatcher } from "../../core/dispatch.ts";
 import { notFound } from "../../core/errors.ts";
-import { line } from "../../core/fields.ts";
-import { defineOperation, type Operation } from "../../core/operation.ts";
+import { Dispatcher } from "../../core/operations/dispatch.ts";
+import { line } from "../../core/operations/fields.ts";
+import { defineOperation, type Operation } from "../../core/operations/operation.ts";
 import * as context from "./context-operations.ts";
 import { assertSmallEnough } from "./define.ts";
 import * as memory from "./memory-operations.ts";

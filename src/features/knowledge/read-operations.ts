@@ -1,6 +1,6 @@
 import { desc, eq } from "drizzle-orm";
 import { z } from "zod";
-import { defineOperation } from "../../core/operation.ts";
+import { defineOperation } from "../../core/operations/operation.ts";
 import { grantedProjects, grantedProjectView, requireAccess } from "../identity/index.ts";
 import {
   defineRead,

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { toAppError } from "../../core/errors.ts";
-import type { Awaitable } from "../../core/operation.ts";
+import type { Awaitable } from "../../core/operations/operation.ts";
 
 export const checkSchema = z.object({
   name: z.string(),

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Call } from "../../core/operation.ts";
+import type { Call } from "../../core/operations/operation.ts";
 import { isDirectory } from "../../system/files.ts";
 import { describePortHolder, hasListener } from "../../system/ports.ts";
 import { findProgram } from "../../system/processes/spawn.ts";

@@ -1,7 +1,7 @@
 // Checks tasks as a merge does, fixes their content as a commit, and puts them in the queue: all of them or none.
 import pLimit from "p-limit";
 import type { App } from "../../core/app.ts";
-import { Serial } from "../../core/serial.ts";
+import { Serial } from "../../core/jobs/serial.ts";
 import type { Worktree } from "../../system/git/repository.ts";
 import { inOneLook } from "../../system/one-look.ts";
 import { randomId } from "../../system/secrets.ts";

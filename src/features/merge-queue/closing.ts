@@ -1,9 +1,9 @@
 // What follows the end of an entry. The queue goes on meanwhile, and a restart takes up what was left.
 import pLimit from "p-limit";
 import type { App } from "../../core/app.ts";
-import { audit } from "../../core/audit.ts";
-import { Environments } from "../../core/environments.ts";
+import { Environments } from "../../core/callers/environments.ts";
 import { toAppError } from "../../core/errors.ts";
+import { audit } from "../../core/operations/audit.ts";
 import { report } from "../../system/diagnostics.ts";
 import { listWorktrees } from "../../system/git/repository.ts";
 import {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { forbidden, invalid } from "../../core/errors.ts";
-import { line } from "../../core/fields.ts";
-import { type Call, defineOperation } from "../../core/operation.ts";
+import { line } from "../../core/operations/fields.ts";
+import { type Call, defineOperation } from "../../core/operations/operation.ts";
 import { type Worktree, worktreeLabel } from "../../system/git/repository.ts";
 import { inOneLook } from "../../system/one-look.ts";
 import { shortList } from "../../system/text.ts";

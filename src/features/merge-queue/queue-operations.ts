@@ -1,11 +1,11 @@
 import { basename } from "node:path";
 import { z } from "zod";
 import type { App } from "../../core/app.ts";
-import { hasRole } from "../../core/caller.ts";
+import { hasRole } from "../../core/callers/caller.ts";
 import { conflict, forbidden, notFound } from "../../core/errors.ts";
-import { line } from "../../core/fields.ts";
-import { type Awaitable, type Call, defineOperation } from "../../core/operation.ts";
-import { MAX_WAIT_MS } from "../../core/protocol.ts";
+import { line } from "../../core/operations/fields.ts";
+import { type Awaitable, type Call, defineOperation } from "../../core/operations/operation.ts";
+import { MAX_WAIT_MS } from "../../core/operations/protocol.ts";
 import { worktreeLabel } from "../../system/git/repository.ts";
 import { digest } from "../../system/secrets.ts";
 import { findWorktree, projectField, resolveScope, type Scope } from "../projects/index.ts";

@@ -1,9 +1,9 @@
 // Hands a dropped task to its agent, and brings it back when the agent's turn has ended.
 import type { App } from "../../core/app.ts";
-import type { Caller, Identity } from "../../core/caller.ts";
-import { Environments } from "../../core/environments.ts";
+import type { Caller, Identity } from "../../core/callers/caller.ts";
+import { Environments } from "../../core/callers/environments.ts";
 import { toAppError } from "../../core/errors.ts";
-import { Serial } from "../../core/serial.ts";
+import { Serial } from "../../core/jobs/serial.ts";
 import { report } from "../../system/diagnostics.ts";
 import { worktreeLabel } from "../../system/git/repository.ts";
 import { takeSnapshot } from "../../system/snapshot/take.ts";

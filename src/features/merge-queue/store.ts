@@ -1,7 +1,7 @@
 import { and, eq, lt } from "drizzle-orm";
 import type { App } from "../../core/app.ts";
-import type { Caller } from "../../core/caller.ts";
-import { Environments } from "../../core/environments.ts";
+import type { Caller } from "../../core/callers/caller.ts";
+import { Environments } from "../../core/callers/environments.ts";
 import { type Environment, neutralEnvironment } from "../../system/environment.ts";
 import type { EndedState, Outcome, Reason } from "./model.ts";
 import { listAncestors, withParentsFirst } from "./order.ts";

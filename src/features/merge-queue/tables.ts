@@ -1,5 +1,5 @@
 import { integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
-import type { Caller } from "../../core/caller.ts";
+import type { Caller } from "../../core/callers/caller.ts";
 import type { Environment } from "../../system/environment.ts";
 import { STRATEGIES } from "../worktrees/tables.ts";
 import { ENDED_STATES, type Outcome, REPAIR_STATES, type Reason } from "./model.ts";

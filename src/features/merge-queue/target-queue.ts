@@ -1,8 +1,8 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { App } from "../../core/app.ts";
-import { cancelled } from "../../core/cancellation.ts";
-import { Environments } from "../../core/environments.ts";
+import { Environments } from "../../core/callers/environments.ts";
 import { errorCode } from "../../core/errors.ts";
+import { cancelled } from "../../core/jobs/cancellation.ts";
 import { report } from "../../system/diagnostics.ts";
 import { RepositoryLocks } from "../worktrees/index.ts";
 import type { FailedRun } from "./model.ts";

@@ -1,5 +1,5 @@
+import { repositoryFinders, targetResolvers } from "../../core/callers/roles.ts";
 import type { Feature } from "../../core/feature.ts";
-import { repositoryFinders, targetResolvers } from "../../core/roles.ts";
 import { worktreeListeners } from "../worktree-state/index.ts";
 import { migrations } from "./migrations/index.ts";
 import * as operations from "./operations.ts";

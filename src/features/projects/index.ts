@@ -8,6 +8,7 @@ export {
   repositoryConfig,
 } from "./config.ts";
 export { pullRequestFact, type WorktreeFacts, worktreeFacts } from "./facts.ts";
+export * from "./folder-template.ts";
 export * from "./operations.ts";
 export * from "./profile-variables.ts";
 export { type ProjectDraft, Projects } from "./registry.ts";

@@ -1,11 +1,11 @@
 import { randomInt } from "node:crypto";
 import { eq } from "drizzle-orm";
 import type { App } from "../../core/app.ts";
-import { type Caller, hasRole } from "../../core/caller.ts";
+import { type Caller, hasRole } from "../../core/callers/caller.ts";
+import { mayNameOtherRepositories } from "../../core/callers/roles.ts";
 import { conflict } from "../../core/errors.ts";
+import { Serial } from "../../core/jobs/serial.ts";
 import { askRemedy, type Remedy } from "../../core/remedies.ts";
-import { mayNameOtherRepositories } from "../../core/roles.ts";
-import { Serial } from "../../core/serial.ts";
 import { isDirectory } from "../../system/files.ts";
 import { repositoryName } from "../../system/git/repository.ts";
 import { findFreePort, hasListener, portInUse } from "../../system/ports.ts";

@@ -1,10 +1,10 @@
 import { basename, isAbsolute, join, resolve } from "node:path";
 import type { App } from "../../core/app.ts";
-import { type Caller, hasRole } from "../../core/caller.ts";
-import { Environments } from "../../core/environments.ts";
+import { type Caller, hasRole } from "../../core/callers/caller.ts";
+import { Environments } from "../../core/callers/environments.ts";
+import type { CallContext } from "../../core/callers/roles.ts";
 import { type AppError, invalid, notFound } from "../../core/errors.ts";
-import { line } from "../../core/fields.ts";
-import type { CallContext } from "../../core/roles.ts";
+import { line } from "../../core/operations/fields.ts";
 import { isDirectory, realPath } from "../../system/files.ts";
 import { findRepository, type Worktree, worktreeContaining, worktreeLabel } from "../../system/git/repository.ts";
 import { isInside } from "../../system/paths.ts";

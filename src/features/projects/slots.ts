@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { App } from "../../core/app.ts";
-import type { Caller } from "../../core/caller.ts";
+import type { Caller } from "../../core/callers/caller.ts";
 import { Slot } from "../../core/feature.ts";
-import type { Awaitable } from "../../core/operation.ts";
+import type { Awaitable } from "../../core/operations/operation.ts";
 import type { Worktree, WorktreeRef } from "../../system/git/repository.ts";
 import type { Freshness, WorktreeState } from "../worktree-state/index.ts";
 import type { WorktreeFacts } from "./facts.ts";

@@ -1,9 +1,9 @@
 import { eq, isNull, lt } from "drizzle-orm";
 import type { App } from "../../core/app.ts";
-import { audit } from "../../core/audit.ts";
-import { type Caller, CONTROLLER } from "../../core/caller.ts";
-import { keyReused } from "../../core/replies.ts";
-import { Serial } from "../../core/serial.ts";
+import { type Caller, CONTROLLER } from "../../core/callers/caller.ts";
+import { Serial } from "../../core/jobs/serial.ts";
+import { audit } from "../../core/operations/audit.ts";
+import { keyReused } from "../../core/operations/replies.ts";
 import { report } from "../../system/diagnostics.ts";
 import { outsideAnyCall } from "../../system/environment.ts";
 import type { WorktreeRef } from "../../system/git/repository.ts";

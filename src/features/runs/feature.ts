@@ -1,6 +1,6 @@
-import { clientKey } from "../../core/caller.ts";
+import { clientKey } from "../../core/callers/caller.ts";
+import { repositoryFinders, requireRole } from "../../core/callers/roles.ts";
 import type { Feature } from "../../core/feature.ts";
-import { repositoryFinders, requireRole } from "../../core/roles.ts";
 import { watchables } from "../../core/slots.ts";
 import { factsProviders, occupantFinders, Projects, projectCleanups } from "../projects/index.ts";
 import { keptInstallSizes } from "../servers/index.ts";

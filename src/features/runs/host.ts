@@ -1,6 +1,6 @@
 import type { App } from "../../core/app.ts";
-import type { Caller } from "../../core/caller.ts";
-import { Children } from "../../core/children.ts";
+import type { Caller } from "../../core/callers/caller.ts";
+import { Children } from "../../core/children/children.ts";
 import { listWorktrees, type WorktreeRef } from "../../system/git/repository.ts";
 import { RunWorkspaces, WorktreeEnvironment } from "../environment/index.ts";
 import { assertMayExecute } from "../projects/index.ts";

@@ -1,12 +1,12 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
 import type { App } from "../../core/app.ts";
-import type { Caller } from "../../core/caller.ts";
+import type { Caller } from "../../core/callers/caller.ts";
+import type { CallContext } from "../../core/callers/roles.ts";
 import { forbidden, notFound } from "../../core/errors.ts";
-import { idempotencyKey, line } from "../../core/fields.ts";
-import { type Call, defineOperation } from "../../core/operation.ts";
-import { MAX_WAIT_MS } from "../../core/protocol.ts";
-import type { CallContext } from "../../core/roles.ts";
+import { idempotencyKey, line } from "../../core/operations/fields.ts";
+import { type Call, defineOperation } from "../../core/operations/operation.ts";
+import { MAX_WAIT_MS } from "../../core/operations/protocol.ts";
 import { digest } from "../../system/secrets.ts";
 import { clip, colouredText, plainText } from "../../system/text.ts";
 import { resolveRepository, resolveScope, resolveWorktree, type Target, targetFields } from "../projects/index.ts";

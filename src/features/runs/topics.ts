@@ -1,6 +1,6 @@
-import type { Subject } from "../../core/events.ts";
+import type { Subject } from "../../core/events/events.ts";
 
-declare module "../../core/events.ts" {
+declare module "../../core/events/events.ts" {
   interface Topics {
     /** A run changed its state, its step or its place in the queue. The subject is its id. */
     runs: Subject;

@@ -1,4 +1,4 @@
-import { changeDetectors } from "../../core/change-detectors.ts";
+import { changeDetectors } from "../../core/events/change-detectors.ts";
 import type { Feature } from "../../core/feature.ts";
 import { watchables } from "../../core/slots.ts";
 import { placeholderKinds, variableProviders } from "../environment/index.ts";

@@ -1,6 +1,6 @@
-import type { Subject } from "../../core/events.ts";
+import type { Subject } from "../../core/events/events.ts";
 
-declare module "../../core/events.ts" {
+declare module "../../core/events/events.ts" {
   interface Topics {
     /** A project's ports or one of its servers changed. The subject is the project's id. */
     servers: Subject;

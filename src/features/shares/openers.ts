@@ -1,6 +1,6 @@
 // A share lasts no longer than the device or the account that opened it.
 import type { App } from "../../core/app.ts";
-import type { Caller } from "../../core/caller.ts";
+import type { Caller } from "../../core/callers/caller.ts";
 import { findAccountById, usesAccounts } from "../accounts/index.ts";
 import { Devices } from "../devices/index.ts";
 import { Projects } from "../projects/index.ts";

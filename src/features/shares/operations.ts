@@ -1,9 +1,9 @@
 import ms from "ms";
 import { z } from "zod";
-import { hasRole } from "../../core/caller.ts";
+import { hasRole } from "../../core/callers/caller.ts";
 import { notFound } from "../../core/errors.ts";
-import { line } from "../../core/fields.ts";
-import { type Call, defineOperation } from "../../core/operation.ts";
+import { line } from "../../core/operations/fields.ts";
+import { type Call, defineOperation } from "../../core/operations/operation.ts";
 import { worktreeLabel } from "../../system/git/repository.ts";
 import { duration } from "../../system/settings/duration.ts";
 import {

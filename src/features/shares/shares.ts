@@ -1,7 +1,7 @@
 import { inArray } from "drizzle-orm";
 import type { App } from "../../core/app.ts";
 import { toAppError } from "../../core/errors.ts";
-import { Serial } from "../../core/serial.ts";
+import { Serial } from "../../core/jobs/serial.ts";
 import { report } from "../../system/diagnostics.ts";
 import { outsideAnyCall } from "../../system/environment.ts";
 import { randomId } from "../../system/secrets.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { conflict, invalid, toAppError } from "../../core/errors.ts";
-import { idempotencyKey, line } from "../../core/fields.ts";
-import { type Call, defineOperation } from "../../core/operation.ts";
+import { idempotencyKey, line } from "../../core/operations/fields.ts";
+import { type Call, defineOperation } from "../../core/operations/operation.ts";
 import { worktreeLabel } from "../../system/git/repository.ts";
 import { findBranchRef } from "../../system/git/revisions.ts";
 import { type AgentView, agentView, chooseAgents, modelName, promptField, startAgent } from "../agents/index.ts";

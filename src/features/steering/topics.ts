@@ -1,6 +1,6 @@
-import type { Subject } from "../../core/events.ts";
+import type { Subject } from "../../core/events/events.ts";
 
-declare module "../../core/events.ts" {
+declare module "../../core/events/events.ts" {
   interface Topics {
     /** The subject is the agent's id. */
     goals: Subject;

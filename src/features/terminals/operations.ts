@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Call, defineOperation } from "../../core/operation.ts";
+import { type Call, defineOperation } from "../../core/operations/operation.ts";
 import type { Worktree } from "../../system/git/repository.ts";
 import { WorktreeEnvironment } from "../environment/index.ts";
 import {

@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { App } from "../../core/app.ts";
-import { Serial } from "../../core/serial.ts";
+import { Serial } from "../../core/jobs/serial.ts";
 import { childEnvironment, type Environment, givenSearchPath } from "../../system/environment.ts";
 import { isDirectory, makePrivateFolder } from "../../system/files.ts";
 import type { WorktreeRef } from "../../system/git/repository.ts";

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { App } from "../../core/app.ts";
-import { Environments } from "../../core/environments.ts";
+import { Environments } from "../../core/callers/environments.ts";
 import { toAppError } from "../../core/errors.ts";
 import { debug } from "../../system/diagnostics.ts";
 import { outsideAnyCall } from "../../system/environment.ts";

@@ -1,5 +1,5 @@
+import { repositoryFinders } from "../../core/callers/roles.ts";
 import type { Feature } from "../../core/feature.ts";
-import { repositoryFinders } from "../../core/roles.ts";
 import { Background } from "./background.ts";
 import { KnownWorktrees } from "./ids/known-worktrees.ts";
 import { migrations } from "./migrations/index.ts";

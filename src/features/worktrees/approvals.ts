@@ -1,9 +1,9 @@
 import { eq, type InferSelectModel, type SQL } from "drizzle-orm";
 import type { SQLiteColumn, SQLiteTable } from "drizzle-orm/sqlite-core";
 import type { App } from "../../core/app.ts";
+import type { CallContext } from "../../core/callers/roles.ts";
 import { notFound } from "../../core/errors.ts";
-import type { Call } from "../../core/operation.ts";
-import type { CallContext } from "../../core/roles.ts";
+import type { Call } from "../../core/operations/operation.ts";
 import { type Worktree, worktreeLabel } from "../../system/git/repository.ts";
 import { randomId } from "../../system/secrets.ts";
 import { isoTime } from "../../system/time.ts";

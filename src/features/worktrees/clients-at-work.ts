@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import type { App } from "../../core/app.ts";
-import { type Caller, clientKey } from "../../core/caller.ts";
+import { type Caller, clientKey } from "../../core/callers/caller.ts";
 import { findWorktree, resolveScope, type Target } from "../projects/index.ts";
 import { Setups } from "./start/setup.ts";
 

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import type { App } from "../../core/app.ts";
-import { type Caller, clientKey } from "../../core/caller.ts";
+import { type Caller, clientKey } from "../../core/callers/caller.ts";
 import { type AppError, conflict } from "../../core/errors.ts";
-import type { Call } from "../../core/operation.ts";
+import type { Call } from "../../core/operations/operation.ts";
 import { retryRemedy } from "../../core/remedies.ts";
 import { type Worktree, type WorktreeRef, worktreeLabel } from "../../system/git/repository.ts";
 import { git, tryGit } from "../../system/git/run.ts";

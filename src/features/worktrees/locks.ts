@@ -1,5 +1,5 @@
 import type { App } from "../../core/app.ts";
-import { Serial } from "../../core/serial.ts";
+import { Serial } from "../../core/jobs/serial.ts";
 
 /**
  * The locks that order work on a repository. Take them in the order listed here, so that two operations never deadlock.

@@ -1,8 +1,8 @@
 import { join } from "node:path";
-import { Children } from "../../core/children.ts";
-import { Environments } from "../../core/environments.ts";
+import { Environments } from "../../core/callers/environments.ts";
+import { Children } from "../../core/children/children.ts";
 import { failed, toAppError } from "../../core/errors.ts";
-import type { Call } from "../../core/operation.ts";
+import type { Call } from "../../core/operations/operation.ts";
 import { onAbort } from "../../system/abort.ts";
 import { sharingVariables, withSharingOption } from "../../system/dependencies/sharing.ts";
 import { childEnvironment } from "../../system/environment.ts";

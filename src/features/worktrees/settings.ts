@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { SHARING_MODES } from "../../system/dependencies/sharing.ts";
 import type { Paths } from "../../system/paths.ts";
-import { folderTemplate } from "../../system/settings/folder-template.ts";
 import { readUserSettings } from "../../system/settings/user-settings.ts";
+import { folderTemplate } from "../projects/index.ts";
 
 const EDITOR = 'expected a list of words such as ["code", "--new-window"]';
 

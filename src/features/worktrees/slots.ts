@@ -1,6 +1,6 @@
 import type { App } from "../../core/app.ts";
 import { Slot } from "../../core/feature.ts";
-import type { Awaitable } from "../../core/operation.ts";
+import type { Awaitable } from "../../core/operations/operation.ts";
 import type { Worktree } from "../../system/git/repository.ts";
 
 export interface StartedWorktree {

@@ -1,5 +1,5 @@
 import { integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
-import type { Identity } from "../../core/caller.ts";
+import type { Identity } from "../../core/callers/caller.ts";
 
 export const SETUP_STATES = ["running", "done", "failed", "skipped"] as const;
 export const STRATEGIES = ["merge", "squash", "rebase"] as const;

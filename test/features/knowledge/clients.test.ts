@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
-import { PERSON } from "../../../src/core/caller.ts";
+import { PERSON } from "../../../src/core/callers/caller.ts";
 import { admitAgent, dismissAgent } from "../../../src/features/identity/index.ts";
 import { proposeBranchNote } from "../../../src/features/knowledge/index.ts";
 import { mcpOverHttp, mcpOverStdio } from "../../support/mcp.ts";

@@ -77,7 +77,7 @@ export async function listen(box, token, credential = "") {
 /** The features in this process, on the sandbox's database, for what no operation reaches. */
 export async function openInProcess(box) {
   const { openApp } = await import("../../../src/controller/open.ts");
-  const { Dispatcher } = await import("../../../src/core/dispatch.ts");
+  const { Dispatcher } = await import("../../../src/core/operations/dispatch.ts");
   const app = await openApp({ data: box.dataDir, state: box.stateDir, configFile: box.configFile });
   box.defer(() => app.db.$client.close());
   const call = async (caller, name, input = {}) => (await app.use(Dispatcher).dispatch(name, input, caller)).body;

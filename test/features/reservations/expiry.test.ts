@@ -1,5 +1,5 @@
 import { expect, setSystemTime, spyOn, test } from "bun:test";
-import { PERSON } from "../../../src/core/caller.ts";
+import { PERSON } from "../../../src/core/callers/caller.ts";
 import { Projects } from "../../../src/features/projects/index.ts";
 import { Reservations } from "../../../src/features/reservations/index.ts";
 import { Sandbox } from "../../support/sandbox.ts";

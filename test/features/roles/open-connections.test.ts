@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { CALLER_HEADERS, JOB_WAIT_HEADER } from "../../../src/core/protocol.ts";
+import { CALLER_HEADERS, JOB_WAIT_HEADER } from "../../../src/core/operations/protocol.ts";
 import { signedIn, turnOnAccounts } from "../../support/accounts.ts";
 import { Sandbox, until } from "../../support/sandbox.ts";
 import { installAgents } from "../agents/support.ts";

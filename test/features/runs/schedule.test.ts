@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import * as fc from "fast-check";
 import { App } from "../../../src/core/app.ts";
-import { PERSON } from "../../../src/core/caller.ts";
+import { PERSON } from "../../../src/core/callers/caller.ts";
 import { coreFeature } from "../../../src/core/core-feature.ts";
 import { Settings } from "../../../src/core/settings.ts";
 import { runsFeature } from "../../../src/features/runs/feature.ts";

@@ -1,5 +1,5 @@
 import { Link, Users } from "lucide-static";
-import type { RepositoryRole } from "../../../src/core/caller.ts";
+import type { RepositoryRole } from "../../../src/core/callers/caller.ts";
 import type {
   AccountView,
   InvitationView,

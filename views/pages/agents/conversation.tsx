@@ -1,5 +1,5 @@
 import { Circle, CircleCheck, CircleDot, CircleX } from "lucide-static";
-import type { OutputOf } from "../../../src/core/operation.ts";
+import type { OutputOf } from "../../../src/core/operations/operation.ts";
 import type { getAgentConversation } from "../../../src/features/agents/index.ts";
 import type { LogMatches } from "../../../src/system/log-search.ts";
 import { type Html, Icon, type Localized } from "../../components/basics.tsx";

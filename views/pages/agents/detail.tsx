@@ -1,6 +1,6 @@
 import type { Child } from "hono/jsx";
 import { Play } from "lucide-static";
-import type { OutputOf } from "../../../src/core/operation.ts";
+import type { OutputOf } from "../../../src/core/operations/operation.ts";
 import type { listAgentTypes, startAgent } from "../../../src/features/agents/index.ts";
 import type { LogMatches } from "../../../src/system/log-search.ts";
 import { ActionForm } from "../../components/actions.tsx";

@@ -2,7 +2,7 @@ import type { Child } from "hono/jsx";
 import { Bot, CircleAlert, MessageCircleQuestion, Square, X } from "lucide-static";
 import type { AgentState, AgentView, forgetAgent, stopAgent } from "../../../src/features/agents/index.ts";
 import type { WorktreeRow } from "../../../src/features/worktrees/index.ts";
-import { TIME_FORMATS } from "../../client/time-text.js";
+import { TIME_FORMATS } from "../../client/time/time-text.js";
 import { Action } from "../../components/actions.tsx";
 import { type Html, Icon, type Localized, Status, Time, type Tone } from "../../components/basics.tsx";
 import { PageLink } from "../../components/page-link.tsx";

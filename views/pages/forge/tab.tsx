@@ -1,5 +1,5 @@
 import { Check, ExternalLink, FileDiff, GitPullRequest, RefreshCw, Upload, X } from "lucide-static";
-import type { OutputOf } from "../../../src/core/operation.ts";
+import type { OutputOf } from "../../../src/core/operations/operation.ts";
 import type * as forge from "../../../src/features/forge/index.ts";
 import { Action, ActionForm } from "../../components/actions.tsx";
 import {

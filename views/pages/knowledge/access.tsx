@@ -1,5 +1,5 @@
 import { KeyRound, X } from "lucide-static";
-import type { OutputOf } from "../../../src/core/operation.ts";
+import type { OutputOf } from "../../../src/core/operations/operation.ts";
 import type * as identity from "../../../src/features/identity/index.ts";
 import { Action, ActionForm } from "../../components/actions.tsx";
 import { Callout, Field, type Html, Icon, type Localized, Section, Time, WithCode } from "../../components/basics.tsx";

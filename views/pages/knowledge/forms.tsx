@@ -19,7 +19,7 @@ interface WriteFormProps extends KnowledgeProps {
   children: Child;
 }
 
-/** views/client/drafts.js keeps its fields, the revision and the retry key among them, in the tab's storage. */
+/** views/client/forms/drafts.js keeps its fields, the revision and the retry key among them, in the tab's storage. */
 export function WriteForm({
   place,
   operation,

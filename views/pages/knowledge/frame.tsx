@@ -1,6 +1,6 @@
 import type { Child } from "hono/jsx";
 import { BookOpen, ChevronDown, KeyRound } from "lucide-static";
-import type { OutputOf } from "../../../src/core/operation.ts";
+import type { OutputOf } from "../../../src/core/operations/operation.ts";
 import type { getIdentity } from "../../../src/features/identity/index.ts";
 import { Empty, type Html, Icon, type Localized, Menu, PageHeader, Tabs } from "../../components/basics.tsx";
 import { common } from "../../i18n/common.ts";

@@ -1,5 +1,5 @@
 import { Plus, Square, SquareCheck } from "lucide-static";
-import type { OutputOf } from "../../../src/core/operation.ts";
+import type { OutputOf } from "../../../src/core/operations/operation.ts";
 import type * as identity from "../../../src/features/identity/index.ts";
 import { Action, requestAttributes } from "../../components/actions.tsx";
 import { type Html, Icon, type Localized } from "../../components/basics.tsx";

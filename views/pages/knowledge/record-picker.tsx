@@ -34,7 +34,7 @@ interface RecordPickerProps extends KnowledgeProps {
   except?: string;
 }
 
-/** A list of records, and a search that puts any other on it. views/client/record-picker.js joins the two. */
+/** A list of records, and a search that puts any other on it. views/client/forms/record-picker.js joins the two. */
 export function RecordPicker({ place: { locale, projectId }, purpose, recent, except = "" }: RecordPickerProps): Html {
   const t = locale.texts(knowledgeTexts);
   const url = `/ui/knowledge/choices?${new URLSearchParams({ projectId, purpose, except })}`;

@@ -1,6 +1,6 @@
 import type { Child } from "hono/jsx";
 import { BadgeCheck } from "lucide-static";
-import type { OutputOf } from "../../../src/core/operation.ts";
+import type { OutputOf } from "../../../src/core/operations/operation.ts";
 import type * as knowledge from "../../../src/features/knowledge/index.ts";
 import { Callout, type Html, Icon, Time } from "../../components/basics.tsx";
 import { Markdown } from "../../components/markdown.tsx";

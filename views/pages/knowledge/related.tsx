@@ -1,5 +1,5 @@
 import { Download } from "lucide-static";
-import type { OutputOf } from "../../../src/core/operation.ts";
+import type { OutputOf } from "../../../src/core/operations/operation.ts";
 import type { ContextEntry, getThread, RecordSummary, TaskContext } from "../../../src/features/knowledge/index.ts";
 import { Badge, type Html, Icon, Section, type Tone } from "../../components/basics.tsx";
 import { Markdown } from "../../components/markdown.tsx";
@@ -105,7 +105,7 @@ export function NextSession({ place, context }: KnowledgeProps & { context: Task
   );
 }
 
-/** views/client/knowledge.js saves it as a file and removes it. */
+/** views/client/features/knowledge.js saves it as a file and removes it. */
 export function ExportedFile({ name, content }: { name: string; content: string }): Html {
   return <span hidden data-file-name={name} data-file-content={JSON.stringify(content)} />;
 }

@@ -1,6 +1,6 @@
 // The merge queue's share of other pages.
 import { ListPlus, ListX } from "lucide-static";
-import type { InputOf } from "../../../src/core/operation.ts";
+import type { InputOf } from "../../../src/core/operations/operation.ts";
 import type * as queue from "../../../src/features/merge-queue/index.ts";
 import type { WorktreeRow } from "../../../src/features/worktrees/index.ts";
 import { Action } from "../../components/actions.tsx";

@@ -1,7 +1,7 @@
 import type { Child } from "hono/jsx";
 import { Play, X } from "lucide-static";
 import type { cancelTestRun, Receipt, RunSummary, runTest } from "../../../src/features/runs/index.ts";
-import { TIME_FORMATS } from "../../client/time-text.js";
+import { TIME_FORMATS } from "../../client/time/time-text.js";
 
 import { Action } from "../../components/actions.tsx";
 import { type Html, type Localized, Status, Time, type Tone } from "../../components/basics.tsx";

@@ -1,5 +1,5 @@
 import type { RunSummary } from "../../../src/features/runs/index.ts";
-import { layOutTimeline } from "../../client/timeline.js";
+import { layOutTimeline } from "../../client/time/timeline.js";
 import { Badge, type Html, type Localized, Section } from "../../components/basics.tsx";
 import { runTexts } from "../../i18n/runs.ts";
 import { CancelButton, describeTiming, RunStatus, runLink, runLocation, runTone } from "./parts.tsx";

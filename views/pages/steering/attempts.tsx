@@ -1,5 +1,5 @@
 import { Check, Eye, Undo2 } from "lucide-static";
-import type { OutputOf } from "../../../src/core/operation.ts";
+import type { OutputOf } from "../../../src/core/operations/operation.ts";
 import type { previewWorktree } from "../../../src/features/servers/index.ts";
 import type * as steering from "../../../src/features/steering/index.ts";
 import { Action, ActionForm, undoWith } from "../../components/actions.tsx";

@@ -1,5 +1,5 @@
 import { Send } from "lucide-static";
-import type { OutputOf } from "../../../src/core/operation.ts";
+import type { OutputOf } from "../../../src/core/operations/operation.ts";
 import type * as steering from "../../../src/features/steering/index.ts";
 import { Action, ActionForm } from "../../components/actions.tsx";
 import { Field, type Html, type Localized, Time } from "../../components/basics.tsx";

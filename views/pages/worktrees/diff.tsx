@@ -1,6 +1,6 @@
 import { FileDiff, GitCommitHorizontal } from "lucide-static";
 import type parseDiff from "parse-diff";
-import type { OutputOf } from "../../../src/core/operation.ts";
+import type { OutputOf } from "../../../src/core/operations/operation.ts";
 import type { CommentView } from "../../../src/features/steering/index.ts";
 import type { ChangedFile, ReviewedCommit, reviewWorktree } from "../../../src/features/worktrees/index.ts";
 import { Badge, Callout, Empty, type Html, Icon, type Localized, Time, WithCode } from "../../components/basics.tsx";

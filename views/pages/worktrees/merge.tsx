@@ -1,5 +1,5 @@
 import { Check, FileDiff, GitMerge, X } from "lucide-static";
-import type { OutputOf } from "../../../src/core/operation.ts";
+import type { OutputOf } from "../../../src/core/operations/operation.ts";
 import type * as worktrees from "../../../src/features/worktrees/index.ts";
 import { Action, ActionForm } from "../../components/actions.tsx";
 import {

@@ -1,5 +1,5 @@
 import { GitBranchPlus, ScrollText } from "lucide-static";
-import type { OutputOf } from "../../../src/core/operation.ts";
+import type { OutputOf } from "../../../src/core/operations/operation.ts";
 import type * as worktrees from "../../../src/features/worktrees/index.ts";
 import type { LogMatches } from "../../../src/system/log-search.ts";
 import { Action, ActionForm } from "../../components/actions.tsx";

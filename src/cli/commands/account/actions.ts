@@ -1,6 +1,6 @@
-import { REPOSITORY_ROLES } from "../../../core/caller.ts";
+import { REPOSITORY_ROLES } from "../../../core/callers/caller.ts";
 import { invalid } from "../../../core/errors.ts";
-import type { InputOf } from "../../../core/operation.ts";
+import type { InputOf } from "../../../core/operations/operation.ts";
 import type * as accounts from "../../../features/accounts/index.ts";
 import { call } from "../../call.ts";
 import { formatDuration } from "../../duration-text.ts";

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 import { Connection } from "../../../client/connection.ts";
 import { errorCode, invalid } from "../../../core/errors.ts";
-import type { InputOf, Operation, OutputOf } from "../../../core/operation.ts";
+import type { InputOf, Operation, OutputOf } from "../../../core/operations/operation.ts";
 import type * as agents from "../../../features/agents/index.ts";
 import { withoutVariables } from "../../../system/environment.ts";
 import { call } from "../../call.ts";

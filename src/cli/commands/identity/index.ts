@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { PERSON } from "../../../core/caller.ts";
+import { PERSON } from "../../../core/callers/caller.ts";
 import { conflict } from "../../../core/errors.ts";
-import type { InputOf, Operation, OutputOf } from "../../../core/operation.ts";
+import type { InputOf, Operation, OutputOf } from "../../../core/operations/operation.ts";
 import type * as identity from "../../../features/identity/index.ts";
 import { resolvePaths } from "../../../system/paths.ts";
 import { assertPerson, call } from "../../call.ts";

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import type { Toolset } from "../../../core/operation.ts";
+import type { Toolset } from "../../../core/operations/operation.ts";
 import { MCP_CLIENT_NAMES } from "../../../integrations/mcp-clients.ts";
 import { command, group } from "../../command.ts";
 import { addCompletionCommands } from "../completion/index.ts";

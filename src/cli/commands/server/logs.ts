@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { Connection } from "../../../client/connection.ts";
 import { invalid } from "../../../core/errors.ts";
-import type { InputOf } from "../../../core/operation.ts";
+import type { InputOf } from "../../../core/operations/operation.ts";
 import type { getRuntimeLogs } from "../../../features/servers/index.ts";
 import { integer } from "../../command.ts";
 import { print, showProgress, usesJson } from "../../output.ts";

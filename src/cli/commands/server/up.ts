@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { AppError, invalid } from "../../../core/errors.ts";
-import type { InputOf, OutputOf } from "../../../core/operation.ts";
+import type { InputOf, OutputOf } from "../../../core/operations/operation.ts";
 import type { downProject, PackageChoice, upProject } from "../../../features/servers/index.ts";
 import { call } from "../../call.ts";
 import { command, integer, type ProjectOption, withProject } from "../../command.ts";

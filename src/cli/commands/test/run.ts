@@ -1,7 +1,7 @@
 import { type CallHandle, Connection, runsAsAgent } from "../../../client/connection.ts";
 import { conflict, invalid } from "../../../core/errors.ts";
-import type { InputOf, OutputOf } from "../../../core/operation.ts";
-import { RUN_VARIABLE } from "../../../core/protocol.ts";
+import type { InputOf, OutputOf } from "../../../core/operations/operation.ts";
+import { RUN_VARIABLE } from "../../../core/operations/protocol.ts";
 import type * as tests from "../../../features/runs/index.ts";
 import type { ProjectOption } from "../../command.ts";
 import { cancelOnInterrupt } from "../../interrupt.ts";

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { type Command, Option } from "commander";
 import { invalid } from "../../../core/errors.ts";
-import type { InputOf } from "../../../core/operation.ts";
+import type { InputOf } from "../../../core/operations/operation.ts";
 import type * as worktrees from "../../../features/worktrees/index.ts";
 import { shellWord } from "../../../system/text.ts";
 import { call } from "../../call.ts";

@@ -5,8 +5,8 @@ import type {
   WorktreeListing,
   WorktreeRow,
 } from "../../../features/worktrees/index.ts";
-import { inStackOrder } from "../../../system/git/stack-order.ts";
-import { summarizePullRequest } from "../../../system/pull-request-text.ts";
+import { summarizePullRequest } from "../../../presentation/pull-request-text.ts";
+import { inStackOrder } from "../../../presentation/stack-order.ts";
 import { wtsCommand } from "../../../system/text.ts";
 import { call } from "../../call.ts";
 import { command, type ProjectOption, withProject } from "../../command.ts";

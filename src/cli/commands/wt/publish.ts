@@ -1,9 +1,9 @@
 import { type Command, Option } from "commander";
 import { runsAsAgent } from "../../../client/connection.ts";
 import { notFound } from "../../../core/errors.ts";
-import type { OutputOf } from "../../../core/operation.ts";
+import type { OutputOf } from "../../../core/operations/operation.ts";
 import type * as forge from "../../../features/forge/index.ts";
-import { summarizePullRequest } from "../../../system/pull-request-text.ts";
+import { summarizePullRequest } from "../../../presentation/pull-request-text.ts";
 import { plainText } from "../../../system/text.ts";
 import { call } from "../../call.ts";
 import { command, type ProjectOption, withProject } from "../../command.ts";

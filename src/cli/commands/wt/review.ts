@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { OutputOf } from "../../../core/operation.ts";
+import type { OutputOf } from "../../../core/operations/operation.ts";
 import type * as worktrees from "../../../features/worktrees/index.ts";
 import { plainText, shellWord } from "../../../system/text.ts";
 import { call } from "../../call.ts";

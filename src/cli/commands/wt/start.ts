@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Command } from "commander";
 import { invalid } from "../../../core/errors.ts";
-import type { OutputOf } from "../../../core/operation.ts";
+import type { OutputOf } from "../../../core/operations/operation.ts";
 import type * as worktrees from "../../../features/worktrees/index.ts";
 import { shellWord, shortList } from "../../../system/text.ts";
 import { call } from "../../call.ts";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { invalid } from "../../../core/errors.ts";
-import type { OutputOf } from "../../../core/operation.ts";
+import type { OutputOf } from "../../../core/operations/operation.ts";
 import type * as worktrees from "../../../features/worktrees/index.ts";
 import { call } from "../../call.ts";
 import { command, type ProjectOption, withProject } from "../../command.ts";

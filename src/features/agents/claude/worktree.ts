@@ -1,7 +1,7 @@
 import { type FSWatcher, lstatSync, mkdirSync, readdirSync, readFileSync, watch, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { App } from "../../../core/app.ts";
-import { Serial } from "../../../core/serial.ts";
+import { Serial } from "../../../core/jobs/serial.ts";
 import { report } from "../../../system/diagnostics.ts";
 import { isDirectory, readTextFile, realPath, writeAtomically } from "../../../system/files.ts";
 import { listWorktrees } from "../../../system/git/repository.ts";

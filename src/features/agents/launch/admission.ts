@@ -1,5 +1,5 @@
 import type { App } from "../../../core/app.ts";
-import type { Caller } from "../../../core/caller.ts";
+import type { Caller } from "../../../core/callers/caller.ts";
 import { conflict, invalid, notFound, overLimit } from "../../../core/errors.ts";
 import { shellWord } from "../../../system/text.ts";
 import { findAgentOccupants } from "../contributions.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Caller } from "../../../core/caller.ts";
-import { line } from "../../../core/fields.ts";
+import type { Caller } from "../../../core/callers/caller.ts";
+import { line } from "../../../core/operations/fields.ts";
 import type { Environment } from "../../../system/environment.ts";
 import { projectField } from "../../projects/index.ts";
 

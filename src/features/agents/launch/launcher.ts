@@ -1,11 +1,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { App } from "../../../core/app.ts";
-import type { Caller } from "../../../core/caller.ts";
-import { isCancelled } from "../../../core/cancellation.ts";
-import { Environments } from "../../../core/environments.ts";
+import type { Caller } from "../../../core/callers/caller.ts";
+import { Environments } from "../../../core/callers/environments.ts";
 import { failed, toAppError } from "../../../core/errors.ts";
-import { Serial } from "../../../core/serial.ts";
+import { isCancelled } from "../../../core/jobs/cancellation.ts";
+import { Serial } from "../../../core/jobs/serial.ts";
 import { debug, report } from "../../../system/diagnostics.ts";
 import { childEnvironment, givenSearchPath } from "../../../system/environment.ts";
 import { selfCommand } from "../../../system/runtime.ts";

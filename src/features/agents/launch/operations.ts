@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { App } from "../../../core/app.ts";
-import { cancelled } from "../../../core/cancellation.ts";
 import { forbidden, invalid } from "../../../core/errors.ts";
-import { idempotencyKey, line } from "../../../core/fields.ts";
-import { type Call, defineOperation } from "../../../core/operation.ts";
+import { cancelled } from "../../../core/jobs/cancellation.ts";
+import { idempotencyKey, line } from "../../../core/operations/fields.ts";
+import { type Call, defineOperation } from "../../../core/operations/operation.ts";
 import { givenSearchPath } from "../../../system/environment.ts";
 import { assertMayExecute, assertPresent, projectField, resolveScope, targetFields } from "../../projects/index.ts";
 import { finishSetup, openWorktree, resolveTask } from "../../worktrees/index.ts";

@@ -1,8 +1,8 @@
 import type { App } from "../../../core/app.ts";
-import { type Caller, hasRole, limitedAccount } from "../../../core/caller.ts";
+import { type Caller, hasRole, limitedAccount } from "../../../core/callers/caller.ts";
+import type { CallContext } from "../../../core/callers/roles.ts";
 import { type AppError, forbidden, notFound } from "../../../core/errors.ts";
-import type { Awaitable } from "../../../core/operation.ts";
-import type { CallContext } from "../../../core/roles.ts";
+import type { Awaitable } from "../../../core/operations/operation.ts";
 import { isDirectory, realPath } from "../../../system/files.ts";
 import { findRepository, worktreeLabel } from "../../../system/git/repository.ts";
 import {

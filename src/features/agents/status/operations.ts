@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { hasRole } from "../../../core/caller.ts";
+import { hasRole } from "../../../core/callers/caller.ts";
 import { invalid, notFound } from "../../../core/errors.ts";
-import { line } from "../../../core/fields.ts";
-import { defineOperation } from "../../../core/operation.ts";
-import { pageInput, pageOutput, paginate, shortenPage } from "../../../core/paging.ts";
-import { MAX_WAIT_MS } from "../../../core/protocol.ts";
+import { line } from "../../../core/operations/fields.ts";
+import { defineOperation } from "../../../core/operations/operation.ts";
+import { pageInput, pageOutput, paginate, shortenPage } from "../../../core/operations/paging.ts";
+import { MAX_WAIT_MS } from "../../../core/operations/protocol.ts";
 import type { LogPage } from "../../../system/log.ts";
 import { clip } from "../../../system/text.ts";
 import { findWorktree, type Scope } from "../../projects/index.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { App } from "../../../core/app.ts";
+import { requireRole } from "../../../core/callers/roles.ts";
 import { notFound } from "../../../core/errors.ts";
-import { requireRole } from "../../../core/roles.ts";
 import type { Watchable } from "../../../core/slots.ts";
 import { isDirectory } from "../../../system/files.ts";
 import { listWorktrees } from "../../../system/git/repository.ts";

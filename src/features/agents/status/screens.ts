@@ -1,5 +1,5 @@
 import type { App } from "../../../core/app.ts";
-import type { ChangeDetector } from "../../../core/change-detectors.ts";
+import type { ChangeDetector } from "../../../core/events/change-detectors.ts";
 import { onAbort } from "../../../system/abort.ts";
 import { Agents } from "../registry.ts";
 import { readAgentFile } from "../supervisor/folder.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { conflict, forbidden } from "../../../core/errors.ts";
-import { idempotencyKey, line } from "../../../core/fields.ts";
-import { type Call, defineOperation } from "../../../core/operation.ts";
+import { idempotencyKey, line } from "../../../core/operations/fields.ts";
+import { type Call, defineOperation } from "../../../core/operations/operation.ts";
 import { findControllableAgent } from "../control-operations.ts";
 import { agentIdentity } from "../credentials.ts";
 import { agentFields, promptField } from "../launch/inputs.ts";

@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { App } from "../../../core/app.ts";
 import { type AppError, conflict, notFound, toAppError } from "../../../core/errors.ts";
-import { Serial } from "../../../core/serial.ts";
+import { Serial } from "../../../core/jobs/serial.ts";
 import { report } from "../../../system/diagnostics.ts";
 import { outsideAnyCall } from "../../../system/environment.ts";
 import { collectGarbageIfGrown } from "../../../system/runtime.ts";

@@ -3,7 +3,7 @@ import { type JetStreamManager, type JsMsg, jetstreamManager } from "@nats-io/je
 import type { Msg, NatsConnection } from "@nats-io/transport-node";
 import type { App } from "../../../core/app.ts";
 import { type AppError, toAppError } from "../../../core/errors.ts";
-import { Serial } from "../../../core/serial.ts";
+import { Serial } from "../../../core/jobs/serial.ts";
 import { onAbort, unlessAborted } from "../../../system/abort.ts";
 import { report } from "../../../system/diagnostics.ts";
 import { type Artifacts, artifactsFolder } from "../../runs/index.ts";

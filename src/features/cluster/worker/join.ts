@@ -1,5 +1,5 @@
 import { AppError } from "../../../core/errors.ts";
-import type { Progress } from "../../../core/operation.ts";
+import type { Progress } from "../../../core/operations/operation.ts";
 import { makePrivateFolder } from "../../../system/files.ts";
 import type { Paths } from "../../../system/paths.ts";
 import { VERSION } from "../../../system/version.ts";

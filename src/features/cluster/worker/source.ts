@@ -2,7 +2,7 @@
 import { existsSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { failed, notFound } from "../../../core/errors.ts";
-import { Serial } from "../../../core/serial.ts";
+import { Serial } from "../../../core/jobs/serial.ts";
 import { makePrivateFolder, realPath } from "../../../system/files.ts";
 import { fetchRefs, SILENCE_MS, withoutProgress } from "../../../system/git/fetch.ts";
 import { git, NO_PROMPTS, runGit, tryGit } from "../../../system/git/run.ts";

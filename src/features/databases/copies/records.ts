@@ -1,6 +1,6 @@
 import { eq } from "drizzle-orm";
 import type { App } from "../../../core/app.ts";
-import { Serial } from "../../../core/serial.ts";
+import { Serial } from "../../../core/jobs/serial.ts";
 import { randomId } from "../../../system/secrets.ts";
 import type { Source } from "../source/source.ts";
 import { type Copy, databaseCopies } from "../tables.ts";

@@ -1,5 +1,5 @@
 import type { App } from "../../../core/app.ts";
-import type { Progress } from "../../../core/operation.ts";
+import type { Progress } from "../../../core/operations/operation.ts";
 
 /** The comment on each database that we make. One that was made again under the same name lacks it. */
 export const OWNER_COMMENT = "A copy made by Worktree Switcher";

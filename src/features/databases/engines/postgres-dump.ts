@@ -1,7 +1,7 @@
 import { open, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { runToEnd } from "../../../core/children/run-to-end.ts";
 import { errorCode, failed } from "../../../core/errors.ts";
-import { runToEnd } from "../../../core/run-to-end.ts";
 import { childEnvironment, type Environment, neutralEnvironment } from "../../../system/environment.ts";
 import { makePrivateFolder } from "../../../system/files.ts";
 import { findProgram } from "../../../system/processes/spawn.ts";

@@ -1,9 +1,9 @@
 // A .env that someone copies from the main checkout names the source, and a tool may be run on it at any moment.
 import { relative } from "node:path";
 import type { App } from "../../../core/app.ts";
-import { Environments } from "../../../core/environments.ts";
+import { Environments } from "../../../core/callers/environments.ts";
 import { shuttingDown, toAppError } from "../../../core/errors.ts";
-import { Serial } from "../../../core/serial.ts";
+import { Serial } from "../../../core/jobs/serial.ts";
 import { debug } from "../../../system/diagnostics.ts";
 import { outsideAnyCall } from "../../../system/environment.ts";
 import { isDirectory } from "../../../system/files.ts";

@@ -1,6 +1,6 @@
 import type { App } from "../../../core/app.ts";
 import { conflict, failed, notFound } from "../../../core/errors.ts";
-import type { Call } from "../../../core/operation.ts";
+import type { Call } from "../../../core/operations/operation.ts";
 import { readBranches, remoteBranch } from "../../../system/git/branches.ts";
 import { noPromptHint, withoutProgress } from "../../../system/git/fetch.ts";
 import { pushCommit } from "../../../system/git/push.ts";

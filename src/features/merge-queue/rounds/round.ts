@@ -1,5 +1,5 @@
 import type { App } from "../../../core/app.ts";
-import type { Caller } from "../../../core/caller.ts";
+import type { Caller } from "../../../core/callers/caller.ts";
 import { AppError, conflict } from "../../../core/errors.ts";
 import { fetchBranch } from "../../../system/git/fetch.ts";
 import { listWorktrees, worktreeLabel } from "../../../system/git/repository.ts";

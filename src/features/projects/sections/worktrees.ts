@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { folderTemplate } from "../../../system/settings/folder-template.ts";
+import { folderTemplate } from "../folder-template.ts";
 import { argv } from "./fields.ts";
 
 const commands = z.array(argv, 'expected a list of commands such as [["pnpm", "install"]]').max(50);

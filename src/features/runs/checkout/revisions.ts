@@ -1,6 +1,6 @@
 import type { App } from "../../../core/app.ts";
 import { conflict, invalid, notFound } from "../../../core/errors.ts";
-import type { Call } from "../../../core/operation.ts";
+import type { Call } from "../../../core/operations/operation.ts";
 import { findDefaultBranch } from "../../../system/git/bases.ts";
 import { type Worktree, worktreeLabel } from "../../../system/git/repository.ts";
 import { findCommit } from "../../../system/git/revisions.ts";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import ms from "ms";
 import { toAppError } from "../../../core/errors.ts";
-import { RUN_VARIABLE } from "../../../core/protocol.ts";
+import { RUN_VARIABLE } from "../../../core/operations/protocol.ts";
 import { listWorktrees } from "../../../system/git/repository.ts";
 import type { Log } from "../../../system/log.ts";
 import { assertDependencies, type PackageManager, readManifest } from "../../../system/packages.ts";

@@ -1,5 +1,5 @@
 // What carrying a run out is given. It says what the command did, and a witness says which content that speaks for.
-import type { OwnedChild } from "../../../core/children.ts";
+import type { OwnedChild } from "../../../core/children/children.ts";
 import type { Worktree } from "../../../system/git/repository.ts";
 import type { Log } from "../../../system/log.ts";
 import type { Command } from "../../../system/processes/spawn.ts";

@@ -1,10 +1,10 @@
 import { open } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
+import type { CallContext } from "../../../core/callers/roles.ts";
 import { type AppError, errorCode, notFound } from "../../../core/errors.ts";
-import { line } from "../../../core/fields.ts";
-import { defineOperation } from "../../../core/operation.ts";
-import type { CallContext } from "../../../core/roles.ts";
+import { line } from "../../../core/operations/fields.ts";
+import { defineOperation } from "../../../core/operations/operation.ts";
 import { Queue } from "../queue/queue.ts";
 import { artifactsFolder } from "./artifacts.ts";
 

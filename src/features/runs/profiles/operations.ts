@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { App } from "../../../core/app.ts";
 import { conflict } from "../../../core/errors.ts";
-import { line } from "../../../core/fields.ts";
-import { defineOperation } from "../../../core/operation.ts";
-import { pageInput, pageOutput, paginate, shortenPage } from "../../../core/paging.ts";
+import { line } from "../../../core/operations/fields.ts";
+import { defineOperation } from "../../../core/operations/operation.ts";
+import { pageInput, pageOutput, paginate, shortenPage } from "../../../core/operations/paging.ts";
 import { isDirectory } from "../../../system/files.ts";
 import { repositoryName, worktreeLabel } from "../../../system/git/repository.ts";
 import {

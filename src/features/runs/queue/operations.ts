@@ -1,8 +1,8 @@
 import { and, eq, inArray } from "drizzle-orm";
 import { z } from "zod";
-import { limitedAccount } from "../../../core/caller.ts";
-import { defineOperation } from "../../../core/operation.ts";
-import { pageInput, pageOutput, paginate, shortenPage } from "../../../core/paging.ts";
+import { limitedAccount } from "../../../core/callers/caller.ts";
+import { defineOperation } from "../../../core/operations/operation.ts";
+import { pageInput, pageOutput, paginate, shortenPage } from "../../../core/operations/paging.ts";
 import { Settings } from "../../../core/settings.ts";
 import { assertPresent, resolveScope, resolveWorktree, targetFields } from "../../projects/index.ts";
 import { Workspaces } from "../checkout/workspaces.ts";

@@ -1,10 +1,10 @@
 import { freemem } from "node:os";
 import { setTimeout as delay } from "node:timers/promises";
 import type { App } from "../../../core/app.ts";
-import { type Caller, CONTROLLER } from "../../../core/caller.ts";
-import { Environments } from "../../../core/environments.ts";
+import { type Caller, CONTROLLER } from "../../../core/callers/caller.ts";
+import { Environments } from "../../../core/callers/environments.ts";
 import { type ErrorBody, failed, overLimit, toAppError } from "../../../core/errors.ts";
-import { Serial } from "../../../core/serial.ts";
+import { Serial } from "../../../core/jobs/serial.ts";
 import { Settings } from "../../../core/settings.ts";
 import { report } from "../../../system/diagnostics.ts";
 import type { Log } from "../../../system/log.ts";

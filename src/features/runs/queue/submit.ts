@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { eq } from "drizzle-orm";
 import type { App } from "../../../core/app.ts";
-import type { Caller } from "../../../core/caller.ts";
+import type { Caller } from "../../../core/callers/caller.ts";
 import { invalid } from "../../../core/errors.ts";
-import type { Call } from "../../../core/operation.ts";
-import { keyReused } from "../../../core/replies.ts";
+import type { Call } from "../../../core/operations/operation.ts";
+import { keyReused } from "../../../core/operations/replies.ts";
 import { givenSearchPath } from "../../../system/environment.ts";
 import { type Worktree, worktreeLabel } from "../../../system/git/repository.ts";
 import { git } from "../../../system/git/run.ts";

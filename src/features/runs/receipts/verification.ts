@@ -1,5 +1,5 @@
 import type { App } from "../../../core/app.ts";
-import type { Call } from "../../../core/operation.ts";
+import type { Call } from "../../../core/operations/operation.ts";
 import { onAbort, unlessAborted } from "../../../system/abort.ts";
 import { listWorktrees, type WorktreeRef } from "../../../system/git/repository.ts";
 import { readTomlText } from "../../../system/settings/toml.ts";

@@ -1,6 +1,6 @@
 // A worker's side: an order becomes a run in the worker's own queue, like any other.
 import type { App } from "../../../core/app.ts";
-import { CONTROLLER } from "../../../core/caller.ts";
+import { CONTROLLER } from "../../../core/callers/caller.ts";
 import { notFound } from "../../../core/errors.ts";
 import { Settings } from "../../../core/settings.ts";
 import { refreshWorktrees } from "../../worktree-state/index.ts";

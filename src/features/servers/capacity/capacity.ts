@@ -1,8 +1,8 @@
 import type { App } from "../../../core/app.ts";
+import { mayNameOtherRepositories } from "../../../core/callers/roles.ts";
 import { overLimit } from "../../../core/errors.ts";
+import { Serial } from "../../../core/jobs/serial.ts";
 import type { Remedy } from "../../../core/remedies.ts";
-import { mayNameOtherRepositories } from "../../../core/roles.ts";
-import { Serial } from "../../../core/serial.ts";
 import { Settings } from "../../../core/settings.ts";
 import { Reservations } from "../../reservations/index.ts";
 import type { StartRequest } from "../process/launch.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { App } from "../../../core/app.ts";
-import { defineOperation } from "../../../core/operation.ts";
+import { defineOperation } from "../../../core/operations/operation.ts";
 import { Settings } from "../../../core/settings.ts";
 import { Capacity, HOLDS } from "./capacity.ts";
 import { maxServers, serverLimits, sleepAfterSeconds } from "./limits.ts";

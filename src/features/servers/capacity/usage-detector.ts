@@ -1,7 +1,7 @@
 import type { App } from "../../../core/app.ts";
-import type { ChangeDetector } from "../../../core/change-detectors.ts";
-import type { EventFilter, Topic } from "../../../core/events.ts";
-import type { Awaitable } from "../../../core/operation.ts";
+import type { ChangeDetector } from "../../../core/events/change-detectors.ts";
+import type { EventFilter, Topic } from "../../../core/events/events.ts";
+import type { Awaitable } from "../../../core/operations/operation.ts";
 import { onAbort } from "../../../system/abort.ts";
 import { poll } from "../../../system/watching.ts";
 import { type Measured, Usage, type UsageView } from "./usage.ts";

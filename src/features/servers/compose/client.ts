@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { App } from "../../../core/app.ts";
+import { runToEnd } from "../../../core/children/run-to-end.ts";
 import { failed, notFound } from "../../../core/errors.ts";
-import { runToEnd } from "../../../core/run-to-end.ts";
 import type { Environment } from "../../../system/environment.ts";
 import { findCause } from "../../../system/failing-lines.ts";
 import type { Log } from "../../../system/log.ts";

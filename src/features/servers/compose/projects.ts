@@ -2,7 +2,7 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { eq } from "drizzle-orm";
 import type { App } from "../../../core/app.ts";
-import { Serial } from "../../../core/serial.ts";
+import { Serial } from "../../../core/jobs/serial.ts";
 import { report } from "../../../system/diagnostics.ts";
 import { type Environment, neutralEnvironment } from "../../../system/environment.ts";
 import { KEEP_MS, KnownWorktrees } from "../../worktree-state/index.ts";

@@ -1,5 +1,5 @@
 import { Slot } from "../../../core/feature.ts";
-import type { Call } from "../../../core/operation.ts";
+import type { Call } from "../../../core/operations/operation.ts";
 import type { Worktree } from "../../../system/git/repository.ts";
 import type { Scope } from "../../projects/index.ts";
 

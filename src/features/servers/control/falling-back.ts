@@ -1,6 +1,6 @@
 import type { App } from "../../../core/app.ts";
-import { CONTROLLER } from "../../../core/caller.ts";
-import type { Call } from "../../../core/operation.ts";
+import { CONTROLLER } from "../../../core/callers/caller.ts";
+import type { Call } from "../../../core/operations/operation.ts";
 import { Reservations } from "../../reservations/index.ts";
 import { ServerPool } from "../capacity/pool.ts";
 import { Restarts } from "../process/restarts.ts";

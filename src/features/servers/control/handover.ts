@@ -1,5 +1,5 @@
 import type { App } from "../../../core/app.ts";
-import type { Progress } from "../../../core/operation.ts";
+import type { Progress } from "../../../core/operations/operation.ts";
 import { report } from "../../../system/diagnostics.ts";
 import type { Actor } from "../../reservations/index.ts";
 import { holdsPlaceOf } from "../capacity/capacity.ts";

@@ -1,5 +1,5 @@
 import type { App } from "../../../core/app.ts";
-import type { Caller } from "../../../core/caller.ts";
+import type { Caller } from "../../../core/callers/caller.ts";
 import type { Command } from "../../../system/processes/spawn.ts";
 import type { EnvironmentRequest } from "../../environment/index.ts";
 import { KnownWorktrees } from "../../worktree-state/index.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { idempotencyKey } from "../../../core/fields.ts";
-import { type Call, defineOperation } from "../../../core/operation.ts";
+import { idempotencyKey } from "../../../core/operations/fields.ts";
+import { type Call, defineOperation } from "../../../core/operations/operation.ts";
 import { unlessAborted } from "../../../system/abort.ts";
 import { targetFields } from "../../projects/index.ts";
 import { claimTokenField } from "../../reservations/index.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { line } from "../../../core/fields.ts";
-import { defineOperation } from "../../../core/operation.ts";
+import { line } from "../../../core/operations/fields.ts";
+import { defineOperation } from "../../../core/operations/operation.ts";
 import { namedProject, Projects, portField } from "../../projects/index.ts";
 import { ServerPool } from "../capacity/pool.ts";
 import { Sites } from "../sites/sites.ts";

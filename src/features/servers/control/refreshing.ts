@@ -1,5 +1,5 @@
 import type { App } from "../../../core/app.ts";
-import type { Caller } from "../../../core/caller.ts";
+import type { Caller } from "../../../core/callers/caller.ts";
 import { errorCode } from "../../../core/errors.ts";
 import type { RepositoryConfig } from "../../projects/index.ts";
 import { ServerPool } from "../capacity/pool.ts";

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { isCancelled } from "../../../core/cancellation.ts";
 import { errorCode, toAppError } from "../../../core/errors.ts";
-import { idempotencyKey, line } from "../../../core/fields.ts";
-import { defineOperation } from "../../../core/operation.ts";
+import { isCancelled } from "../../../core/jobs/cancellation.ts";
+import { idempotencyKey, line } from "../../../core/operations/fields.ts";
+import { defineOperation } from "../../../core/operations/operation.ts";
 import { targetFields } from "../../projects/index.ts";
 import {
   claimTokenField,

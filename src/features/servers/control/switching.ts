@@ -1,8 +1,8 @@
 import type { App } from "../../../core/app.ts";
-import { isCancelled } from "../../../core/cancellation.ts";
 import { conflict, toAppError } from "../../../core/errors.ts";
-import type { Call } from "../../../core/operation.ts";
-import { Serial } from "../../../core/serial.ts";
+import { isCancelled } from "../../../core/jobs/cancellation.ts";
+import { Serial } from "../../../core/jobs/serial.ts";
+import type { Call } from "../../../core/operations/operation.ts";
 import { unlessAborted } from "../../../system/abort.ts";
 import { report } from "../../../system/diagnostics.ts";
 import { type Actor, Reservations } from "../../reservations/index.ts";

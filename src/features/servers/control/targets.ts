@@ -1,7 +1,7 @@
 import type { App } from "../../../core/app.ts";
-import type { Caller } from "../../../core/caller.ts";
-import { Environments } from "../../../core/environments.ts";
-import type { Call } from "../../../core/operation.ts";
+import type { Caller } from "../../../core/callers/caller.ts";
+import { Environments } from "../../../core/callers/environments.ts";
+import type { Call } from "../../../core/operations/operation.ts";
 import { isDirectory } from "../../../system/files.ts";
 import {
   assertPresent,

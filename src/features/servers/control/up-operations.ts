@@ -1,8 +1,8 @@
 import { relative, resolve } from "node:path";
 import { z } from "zod";
 import { invalid } from "../../../core/errors.ts";
-import { line } from "../../../core/fields.ts";
-import { type Call, defineOperation } from "../../../core/operation.ts";
+import { line } from "../../../core/operations/fields.ts";
+import { type Call, defineOperation } from "../../../core/operations/operation.ts";
 import { findRepository, type Worktree } from "../../../system/git/repository.ts";
 import { readManifest } from "../../../system/packages.ts";
 import { shellWord } from "../../../system/text.ts";

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import { z } from "zod";
 import { conflict, invalid } from "../../../core/errors.ts";
-import { line } from "../../../core/fields.ts";
-import { defineOperation } from "../../../core/operation.ts";
+import { line } from "../../../core/operations/fields.ts";
+import { defineOperation } from "../../../core/operations/operation.ts";
 import { projectField } from "../../projects/index.ts";
 import { ServerPool } from "../capacity/pool.ts";
 import { resolveSites } from "../control/targets.ts";

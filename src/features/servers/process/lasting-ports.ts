@@ -1,6 +1,6 @@
 import { eq } from "drizzle-orm";
 import type { App } from "../../../core/app.ts";
-import { Serial } from "../../../core/serial.ts";
+import { Serial } from "../../../core/jobs/serial.ts";
 import { findPlaceholders, type RepositoryConfig } from "../../projects/index.ts";
 import { lastingPorts } from "../tables.ts";
 import { PrivatePorts } from "./private-ports.ts";

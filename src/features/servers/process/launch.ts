@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import type { App } from "../../../core/app.ts";
-import type { Caller } from "../../../core/caller.ts";
+import type { Caller } from "../../../core/callers/caller.ts";
 import { notFound } from "../../../core/errors.ts";
-import type { Progress } from "../../../core/operation.ts";
+import type { Progress } from "../../../core/operations/operation.ts";
 import { childEnvironment, type Environment } from "../../../system/environment.ts";
 import { isDirectory } from "../../../system/files.ts";
 import { listWorktrees } from "../../../system/git/repository.ts";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { App } from "../../../core/app.ts";
 import { notFound } from "../../../core/errors.ts";
-import type { Call } from "../../../core/operation.ts";
+import type { Call } from "../../../core/operations/operation.ts";
 import type { Environment } from "../../../system/environment.ts";
 import { isDirectory } from "../../../system/files.ts";
 import type { WorktreeRef } from "../../../system/git/repository.ts";

@@ -1,4 +1,4 @@
-import type { Progress } from "../../../core/operation.ts";
+import type { Progress } from "../../../core/operations/operation.ts";
 import { report } from "../../../system/diagnostics.ts";
 import type { ServerPool } from "../capacity/pool.ts";
 import type { Site } from "../sites/site.ts";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { App } from "../../../core/app.ts";
-import type { OwnedChild } from "../../../core/children.ts";
-import { Children } from "../../../core/children.ts";
+import type { OwnedChild } from "../../../core/children/children.ts";
+import { Children } from "../../../core/children/children.ts";
 import type { AppError } from "../../../core/errors.ts";
 import type { Remedy } from "../../../core/remedies.ts";
 import { wtsCommand } from "../../../system/text.ts";

@@ -1,7 +1,7 @@
 import type { Readable } from "node:stream";
 import type { App } from "../../../core/app.ts";
-import { Children, type OwnedChild } from "../../../core/children.ts";
-import { Environments } from "../../../core/environments.ts";
+import { Environments } from "../../../core/callers/environments.ts";
+import { Children, type OwnedChild } from "../../../core/children/children.ts";
 import { type AppError, conflict, failed, toAppError } from "../../../core/errors.ts";
 import type { Remedy } from "../../../core/remedies.ts";
 import { report } from "../../../system/diagnostics.ts";

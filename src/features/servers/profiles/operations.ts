@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { App } from "../../../core/app.ts";
 import { conflict } from "../../../core/errors.ts";
-import { defineOperation } from "../../../core/operation.ts";
-import { pageInput, pageOutput, paginate, shortenPage } from "../../../core/paging.ts";
+import { defineOperation } from "../../../core/operations/operation.ts";
+import { pageInput, pageOutput, paginate, shortenPage } from "../../../core/operations/paging.ts";
 import { profileName, profileSaveInput, projectField, seenVariablesField } from "../../projects/index.ts";
 import { claimTokenField, Reservations } from "../../reservations/index.ts";
 import { ServerPool } from "../capacity/pool.ts";

@@ -1,7 +1,7 @@
 import { eq } from "drizzle-orm";
 import type { App } from "../../../core/app.ts";
 import { notFound, overLimit } from "../../../core/errors.ts";
-import { Serial } from "../../../core/serial.ts";
+import { Serial } from "../../../core/jobs/serial.ts";
 import type { Environment } from "../../../system/environment.ts";
 import { assertProfileAsSeen, type ProfileSave, variablesToSave } from "../../projects/index.ts";
 import { serverProfiles } from "../tables.ts";

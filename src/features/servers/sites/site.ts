@@ -3,7 +3,7 @@ import { and, eq } from "drizzle-orm";
 import { LRUCache } from "lru-cache";
 import type { App } from "../../../core/app.ts";
 import { AppError } from "../../../core/errors.ts";
-import { Serial } from "../../../core/serial.ts";
+import { Serial } from "../../../core/jobs/serial.ts";
 import type { WorktreeRef } from "../../../system/git/repository.ts";
 import { explainListenError, hasListener, LOOPBACKS, portInUse } from "../../../system/ports.ts";
 import { dashboardPortInUse, isDashboardPort } from "../../devices/index.ts";

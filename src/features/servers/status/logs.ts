@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Call } from "../../../core/operation.ts";
-import { MAX_WAIT_MS } from "../../../core/protocol.ts";
+import type { Call } from "../../../core/operations/operation.ts";
+import { MAX_WAIT_MS } from "../../../core/operations/protocol.ts";
 import { SERVER_STATES, type Supervised } from "../process/supervised.ts";
 
 export const logFields = {

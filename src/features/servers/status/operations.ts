@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { z } from "zod";
 import type { App } from "../../../core/app.ts";
-import { hasRole } from "../../../core/caller.ts";
-import { line } from "../../../core/fields.ts";
-import { type Call, defineOperation } from "../../../core/operation.ts";
-import { pageInput, pageOutput, paginate, shortenPage } from "../../../core/paging.ts";
+import { hasRole } from "../../../core/callers/caller.ts";
+import { line } from "../../../core/operations/fields.ts";
+import { type Call, defineOperation } from "../../../core/operations/operation.ts";
+import { pageInput, pageOutput, paginate, shortenPage } from "../../../core/operations/paging.ts";
 import { targetFields } from "../../projects/index.ts";
 import { Upkeep } from "../capacity/upkeep.ts";
 import { freshField, Usage } from "../capacity/usage.ts";

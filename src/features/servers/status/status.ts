@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import type { App } from "../../../core/app.ts";
-import { hasRole } from "../../../core/caller.ts";
-import type { CallContext } from "../../../core/roles.ts";
+import { hasRole } from "../../../core/callers/caller.ts";
+import type { CallContext } from "../../../core/callers/roles.ts";
 import { digest } from "../../../system/secrets.ts";
 import { isoTime } from "../../../system/time.ts";
 import { describeReservation, Reservations, reservationView } from "../../reservations/index.ts";

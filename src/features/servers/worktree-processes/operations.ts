@@ -1,10 +1,10 @@
 import { z } from "zod";
 import type { App } from "../../../core/app.ts";
-import { Environments } from "../../../core/environments.ts";
+import { Environments } from "../../../core/callers/environments.ts";
 import { errorCode } from "../../../core/errors.ts";
-import { line } from "../../../core/fields.ts";
-import { type Call, defineOperation } from "../../../core/operation.ts";
-import { pageInput, pageOutput, paginate, shortenPage } from "../../../core/paging.ts";
+import { line } from "../../../core/operations/fields.ts";
+import { type Call, defineOperation } from "../../../core/operations/operation.ts";
+import { pageInput, pageOutput, paginate, shortenPage } from "../../../core/operations/paging.ts";
 import {
   assertPresent,
   readRepositoryConfig,

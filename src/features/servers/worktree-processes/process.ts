@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Readable } from "node:stream";
 import type { App } from "../../../core/app.ts";
-import type { OwnedChild } from "../../../core/children.ts";
+import type { OwnedChild } from "../../../core/children/children.ts";
 import { type AppError, failed } from "../../../core/errors.ts";
 import type { Remedy } from "../../../core/remedies.ts";
 import { findCause } from "../../../system/failing-lines.ts";

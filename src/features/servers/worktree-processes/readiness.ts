@@ -1,7 +1,7 @@
 import type { Readable } from "node:stream";
 import { setTimeout as delay } from "node:timers/promises";
 import type { App } from "../../../core/app.ts";
-import { runToEnd } from "../../../core/run-to-end.ts";
+import { runToEnd } from "../../../core/children/run-to-end.ts";
 import { hasListener } from "../../../system/ports.ts";
 import { describeExit } from "../../../system/processes/spawn.ts";
 import type { ProcessTree } from "../../../system/processes/tree.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { conflict, notFound, toAppError } from "../../../core/errors.ts";
-import { line } from "../../../core/fields.ts";
-import { type Call, defineOperation } from "../../../core/operation.ts";
+import { line } from "../../../core/operations/fields.ts";
+import { type Call, defineOperation } from "../../../core/operations/operation.ts";
 import { worktreeLabel } from "../../../system/git/repository.ts";
 import { Agents, stopAgent } from "../../agents/index.ts";
 import { assertPresent, findWorktree, projectField, resolveScope, type Scope } from "../../projects/index.ts";

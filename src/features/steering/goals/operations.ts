@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { notFound } from "../../../core/errors.ts";
-import { defineOperation } from "../../../core/operation.ts";
-import { MAX_WAIT_MS } from "../../../core/protocol.ts";
+import { defineOperation } from "../../../core/operations/operation.ts";
+import { MAX_WAIT_MS } from "../../../core/operations/protocol.ts";
 import { Agents, agentFields, findAgent, findAgentRepository, isLive } from "../../agents/index.ts";
 import { GoalStore, goalView, isOpen } from "./store.ts";
 

@@ -1,10 +1,10 @@
 // Tests an agent's work after each turn, and sends what fails back. Each step is decided from stored state alone, so
 // a restart of the controller goes on where the last one stopped.
 import type { App } from "../../../core/app.ts";
-import { type Caller, CONTROLLER } from "../../../core/caller.ts";
-import { Environments } from "../../../core/environments.ts";
+import { type Caller, CONTROLLER } from "../../../core/callers/caller.ts";
+import { Environments } from "../../../core/callers/environments.ts";
 import { errorCode, toAppError } from "../../../core/errors.ts";
-import { Serial } from "../../../core/serial.ts";
+import { Serial } from "../../../core/jobs/serial.ts";
 import { report } from "../../../system/diagnostics.ts";
 import { clip } from "../../../system/text.ts";
 import {

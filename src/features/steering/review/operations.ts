@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { App } from "../../../core/app.ts";
+import { findOwningRepository, requireRole } from "../../../core/callers/roles.ts";
 import { type AppError, conflict, notFound, overLimit } from "../../../core/errors.ts";
-import { line } from "../../../core/fields.ts";
-import { type Call, defineOperation } from "../../../core/operation.ts";
-import { findOwningRepository, requireRole } from "../../../core/roles.ts";
+import { line } from "../../../core/operations/fields.ts";
+import { type Call, defineOperation } from "../../../core/operations/operation.ts";
 import { type Worktree, worktreeLabel } from "../../../system/git/repository.ts";
 import { randomId } from "../../../system/secrets.ts";
 import { clip, plainLine, shellWord } from "../../../system/text.ts";

@@ -1,6 +1,6 @@
 import { and, eq, inArray } from "drizzle-orm";
 import type { App } from "../../../core/app.ts";
-import { Serial } from "../../../core/serial.ts";
+import { Serial } from "../../../core/jobs/serial.ts";
 import { type ReviewComment, reviewComments, reviews } from "../tables.ts";
 import { pinReview, unpinReview } from "./snapshots.ts";
 

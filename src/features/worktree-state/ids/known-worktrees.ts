@@ -1,6 +1,6 @@
 import type { App } from "../../../core/app.ts";
-import type { Awaitable } from "../../../core/operation.ts";
-import { Serial } from "../../../core/serial.ts";
+import { Serial } from "../../../core/jobs/serial.ts";
+import type { Awaitable } from "../../../core/operations/operation.ts";
 import { report } from "../../../system/diagnostics.ts";
 import { outsideAnyCall } from "../../../system/environment.ts";
 import { isDirectory } from "../../../system/files.ts";

@@ -1,6 +1,6 @@
 import type { App } from "../../../core/app.ts";
 import { Slot } from "../../../core/feature.ts";
-import type { Awaitable } from "../../../core/operation.ts";
+import type { Awaitable } from "../../../core/operations/operation.ts";
 
 /** The undo period: how long a worktree that is gone can be restored, and so how long features keep what it had. */
 export const KEEP_DAYS = 30;

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { and, eq } from "drizzle-orm";
 import type { App } from "../../../core/app.ts";
-import { CONTROLLER } from "../../../core/caller.ts";
+import { CONTROLLER } from "../../../core/callers/caller.ts";
 import { findBranchAsBase } from "../../../system/git/bases.ts";
 import { readGitDir, type Worktree } from "../../../system/git/repository.ts";
 import { processTable } from "../../../system/processes/table.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { type Call, defineOperation } from "../../../core/operation.ts";
+import { type Call, defineOperation } from "../../../core/operations/operation.ts";
+import { inStackOrder } from "../../../presentation/stack-order.ts";
 import { USUAL_DEFAULT_BRANCHES } from "../../../system/git/bases.ts";
-import { inStackOrder } from "../../../system/git/stack-order.ts";
 import { assertPresent, projectField, resolveScope, type Scope, targetFields } from "../../projects/index.ts";
 import { asOneStep } from "../scripts.ts";
 import { resolveTask } from "../start/names.ts";

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { App } from "../../../core/app.ts";
-import { hasRole } from "../../../core/caller.ts";
+import { hasRole } from "../../../core/callers/caller.ts";
 import { toAppError } from "../../../core/errors.ts";
-import { type Call, defineOperation } from "../../../core/operation.ts";
-import { pageInput, pageOutput, paginate } from "../../../core/paging.ts";
+import { type Call, defineOperation } from "../../../core/operations/operation.ts";
+import { pageInput, pageOutput, paginate } from "../../../core/operations/paging.ts";
 import { unlessAborted } from "../../../system/abort.ts";
 import { report } from "../../../system/diagnostics.ts";
 import { isDirectory } from "../../../system/files.ts";

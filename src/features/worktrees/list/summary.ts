@@ -1,5 +1,5 @@
-import { MCP_PAGE_BYTES, shortenPage } from "../../../core/paging.ts";
-import { summarizePullRequest } from "../../../system/pull-request-text.ts";
+import { MCP_PAGE_BYTES, shortenPage } from "../../../core/operations/paging.ts";
+import { summarizePullRequest } from "../../../presentation/pull-request-text.ts";
 import { clip } from "../../../system/text.ts";
 import type { WorktreeRow } from "./row.ts";
 

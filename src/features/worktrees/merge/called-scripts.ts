@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { Awaitable } from "../../../core/operation.ts";
+import type { Awaitable } from "../../../core/operations/operation.ts";
 import type { CommitDefinition } from "../../runs/index.ts";
 import { findNamedScripts, listAllScripts, namesRunner, type ScriptName } from "./reach/package-scripts.ts";
 import { findMentionedPrograms, findStartedFiles, isProgram, readWithModules } from "./reach/program-files.ts";

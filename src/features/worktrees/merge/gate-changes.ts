@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { Awaitable } from "../../../core/operation.ts";
+import type { Awaitable } from "../../../core/operations/operation.ts";
 import { INCLUDE_FILE } from "../../../system/disk/includes.ts";
 import type { Environment } from "../../../system/environment.ts";
 import { clip, plainLine, shellWord } from "../../../system/text.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { conflict } from "../../../core/errors.ts";
-import type { Call } from "../../../core/operation.ts";
+import type { Call } from "../../../core/operations/operation.ts";
 import { readTextFile } from "../../../system/files.ts";
 import { type Worktree, worktreeLabel } from "../../../system/git/repository.ts";
 import { readTomlFile, readTomlText } from "../../../system/settings/toml.ts";

@@ -1,7 +1,7 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
 import { AppError, conflict, toAppError } from "../../../core/errors.ts";
-import type { Call } from "../../../core/operation.ts";
+import type { Call } from "../../../core/operations/operation.ts";
 import { describeStanding } from "../../../system/git/bases.ts";
 import { type Worktree, worktreeLabel } from "../../../system/git/repository.ts";
 import { assertPresent, type Scope } from "../../projects/index.ts";

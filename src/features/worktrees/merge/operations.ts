@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { AppError, conflict, errorCode, toAppError } from "../../../core/errors.ts";
-import { idempotencyKey, line, objectId } from "../../../core/fields.ts";
-import { type Call, defineOperation } from "../../../core/operation.ts";
+import { idempotencyKey, line, objectId } from "../../../core/operations/fields.ts";
+import { type Call, defineOperation } from "../../../core/operations/operation.ts";
 import type { Worktree } from "../../../system/git/repository.ts";
 import { projectField, resolveScope, type Scope, targetFields } from "../../projects/index.ts";
 import { ObjectStore } from "../../worktree-state/index.ts";

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { App } from "../../../core/app.ts";
 import { notFound } from "../../../core/errors.ts";
-import { line } from "../../../core/fields.ts";
-import { defineOperation } from "../../../core/operation.ts";
+import { line } from "../../../core/operations/fields.ts";
+import { defineOperation } from "../../../core/operations/operation.ts";
 import { worktreeLabel } from "../../../system/git/repository.ts";
 import { shortList } from "../../../system/text.ts";
 import { isoTime } from "../../../system/time.ts";

@@ -3,7 +3,7 @@ import { eq } from "drizzle-orm";
 import { z } from "zod";
 import type { App } from "../../../core/app.ts";
 import { conflict } from "../../../core/errors.ts";
-import type { Call } from "../../../core/operation.ts";
+import type { Call } from "../../../core/operations/operation.ts";
 import { findBranchAsBase, USUAL_DEFAULT_BRANCHES } from "../../../system/git/bases.ts";
 import { listWorktrees, type Worktree } from "../../../system/git/repository.ts";
 import { inOneLook } from "../../../system/one-look.ts";

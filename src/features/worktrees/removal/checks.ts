@@ -1,6 +1,6 @@
 import { accessSync, constants } from "node:fs";
 import { dirname } from "node:path";
-import { clientKey } from "../../../core/caller.ts";
+import { clientKey } from "../../../core/callers/caller.ts";
 import { conflict } from "../../../core/errors.ts";
 import { type Remedy, retryRemedy } from "../../../core/remedies.ts";
 import { findDefaultBranch } from "../../../system/git/bases.ts";

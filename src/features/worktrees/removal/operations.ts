@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { conflict, invalid, toAppError } from "../../../core/errors.ts";
-import { line } from "../../../core/fields.ts";
-import { type Call, defineOperation } from "../../../core/operation.ts";
+import { line } from "../../../core/operations/fields.ts";
+import { type Call, defineOperation } from "../../../core/operations/operation.ts";
 import { measureDisk } from "../../../system/disk/usage.ts";
 import type { Worktree } from "../../../system/git/repository.ts";
 import { projectField, resolveScope, type Scope, type Target } from "../../projects/index.ts";

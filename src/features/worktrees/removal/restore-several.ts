@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { conflict, toAppError } from "../../../core/errors.ts";
-import { line } from "../../../core/fields.ts";
-import { defineOperation } from "../../../core/operation.ts";
+import { line } from "../../../core/operations/fields.ts";
+import { defineOperation } from "../../../core/operations/operation.ts";
 import { projectField } from "../../projects/index.ts";
 import { restoreWorktree } from "./restore-operations.ts";
 

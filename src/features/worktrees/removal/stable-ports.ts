@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { App } from "../../../core/app.ts";
 import { toAppError } from "../../../core/errors.ts";
-import type { Call } from "../../../core/operation.ts";
+import type { Call } from "../../../core/operations/operation.ts";
 import { findDefaultBranch } from "../../../system/git/bases.ts";
 import { listWorktrees, type Worktree, worktreeLabel } from "../../../system/git/repository.ts";
 import { fallBack, findStablePortsTo, type StablePort, switchPorts } from "../../servers/index.ts";

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { notFound } from "../../../core/errors.ts";
-import { line } from "../../../core/fields.ts";
-import { defineOperation } from "../../../core/operation.ts";
-import { pageInput, pageOutput, paginate, shortenPage } from "../../../core/paging.ts";
+import { line } from "../../../core/operations/fields.ts";
+import { defineOperation } from "../../../core/operations/operation.ts";
+import { pageInput, pageOutput, paginate, shortenPage } from "../../../core/operations/paging.ts";
 import { findDefaultBranch } from "../../../system/git/bases.ts";
 import { worktreeLabel } from "../../../system/git/repository.ts";
 import { isInside } from "../../../system/paths.ts";

@@ -4,7 +4,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { conflict, invalid } from "../../../core/errors.ts";
-import type { Call } from "../../../core/operation.ts";
+import type { Call } from "../../../core/operations/operation.ts";
 import { askRemedy } from "../../../core/remedies.ts";
 import { isDirectory, realPath } from "../../../system/files.ts";
 import { addExclusion, literalPattern, removeExclusion } from "../../../system/git/exclude.ts";
@@ -17,9 +17,8 @@ import {
 } from "../../../system/git/repository.ts";
 import { git, runGit } from "../../../system/git/run.ts";
 import { isInside } from "../../../system/paths.ts";
-import { fillFolderTemplate } from "../../../system/settings/folder-template.ts";
 import { shellWord } from "../../../system/text.ts";
-import { readRepositoryConfig, type Scope } from "../../projects/index.ts";
+import { fillFolderTemplate, readRepositoryConfig, type Scope } from "../../projects/index.ts";
 import { readWorktreeSettings } from "../settings.ts";
 import { sourceCheckout } from "./setup.ts";
 

@@ -1,4 +1,4 @@
-import type { Call } from "../../../core/operation.ts";
+import type { Call } from "../../../core/operations/operation.ts";
 import { findInstalls, INSTALL_COMMANDS, type Install, isMissing } from "../../../system/dependencies/installs.ts";
 import { childEnvironment } from "../../../system/environment.ts";
 import type { Worktree } from "../../../system/git/repository.ts";

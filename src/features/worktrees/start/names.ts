@@ -1,6 +1,6 @@
 import { basename, resolve } from "node:path";
 import { invalid, notFound } from "../../../core/errors.ts";
-import { line } from "../../../core/fields.ts";
+import { line } from "../../../core/operations/fields.ts";
 import { listWorktrees, type Worktree } from "../../../system/git/repository.ts";
 import { shellWord } from "../../../system/text.ts";
 import { readRepositoryConfig, resolveWorktree, type Scope } from "../../projects/index.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { conflict } from "../../../core/errors.ts";
-import { idempotencyKey, line, objectId } from "../../../core/fields.ts";
-import { type Call, defineOperation } from "../../../core/operation.ts";
+import { idempotencyKey, line, objectId } from "../../../core/operations/fields.ts";
+import { type Call, defineOperation } from "../../../core/operations/operation.ts";
 import { unlockGitCrypt } from "../../../system/git/git-crypt.ts";
 import type { SubmoduleProblem } from "../../../system/git/submodules.ts";
 import { Log } from "../../../system/log.ts";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { eq } from "drizzle-orm";
 import { z } from "zod";
 import type { App } from "../../../core/app.ts";
-import { clientKey, type Identity } from "../../../core/caller.ts";
+import { clientKey, type Identity } from "../../../core/callers/caller.ts";
 import { findInstalls, setupCommands } from "../../../system/dependencies/installs.ts";
 import { cloneInstalled } from "../../../system/dependencies/sharing.ts";
 import { copyIncludes } from "../../../system/disk/includes.ts";

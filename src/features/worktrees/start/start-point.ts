@@ -1,5 +1,5 @@
 import { conflict, invalid, notFound } from "../../../core/errors.ts";
-import type { Call } from "../../../core/operation.ts";
+import type { Call } from "../../../core/operations/operation.ts";
 import { type Base, describeStanding, findBranchAsBase, type RememberedBase } from "../../../system/git/bases.ts";
 import {
   type Branches,

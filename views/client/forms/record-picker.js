@@ -1,6 +1,6 @@
 // Fills a list of knowledge records with what a search finds.
-import { getOrReport } from "./actions.js";
-import { all, delegate, on } from "./dom.js";
+import { getOrReport } from "../actions.js";
+import { all, delegate, on } from "../dom.js";
 
 /** @type {(search: HTMLElement) => HTMLSelectElement} */
 const findList = (search) =>

@@ -1,5 +1,5 @@
 // Keeps what is typed in a form, with the version that it began from, in the tab's storage: it outlasts a refresh, not the tab.
-import { all, delegate } from "./dom.js";
+import { all, delegate } from "../dom.js";
 import { describeText, isTextField } from "./unsent.js";
 
 /** @typedef {Record<string, string>} Fields */

@@ -1,7 +1,7 @@
 import { createHmac } from "node:crypto";
 import { join } from "node:path";
-import type { Paths } from "../system/paths.ts";
-import { lastingSecret, sameSecret } from "../system/secrets.ts";
+import type { Paths } from "../../system/paths.ts";
+import { lastingSecret, sameSecret } from "../../system/secrets.ts";
 
 /** Secret proofs of ownership. They are derived from a record's id, so none is ever stored. */
 export class Handles {

@@ -4,7 +4,8 @@ document.addEventListener("submit", async (event) => {
   const form = event.target;
   if (!(form instanceof HTMLFormElement && "auth" in form.dataset)) return;
   event.preventDefault();
-  await (await import("./accounts/sign-in.js")).send(form);
+  const url = `${location.origin}/assets/accounts/sign-in.js`;
+  await /** @type {typeof import("../accounts/sign-in.js")} */ (await import(url)).send(form);
 });
 
 document.addEventListener("click", ({ target }) => {

@@ -3,5 +3,5 @@ document.addEventListener("click", async ({ target }) => {
   const wish = target instanceof Element && target.closest("[data-open-terminal]")?.getAttribute("data-open-terminal");
   if (!wish) return;
   const url = `${location.origin}/assets/terminal/terminal.js`;
-  await /** @type {typeof import("./terminal.js")} */ (await import(url)).openTerminal(JSON.parse(wish));
+  await /** @type {typeof import("../terminal/terminal.js")} */ (await import(url)).openTerminal(JSON.parse(wish));
 });

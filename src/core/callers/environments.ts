@@ -1,4 +1,9 @@
-import { type Environment, neutralEnvironment, useRepositoryVariables, withVariables } from "../system/environment.ts";
+import {
+  type Environment,
+  neutralEnvironment,
+  useRepositoryVariables,
+  withVariables,
+} from "../../system/environment.ts";
 import type { Caller } from "./caller.ts";
 
 /** The variables that callers have sent for one repository. */

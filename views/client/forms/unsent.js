@@ -1,5 +1,5 @@
 // Shows typed text whose form is gone from the page, and marks the links to pages where some waits.
-import { all, byId, delegate, on } from "./dom.js";
+import { all, byId, delegate, on } from "../dom.js";
 
 /** @typedef {{ page: string, text: string }} Unsent Part of what drafts.js and typed-text.js store for a form. */
 

@@ -1,6 +1,6 @@
 // A page follows changes as they happen, so what a button acts on may be swapped just before it is pressed.
 // A button with `data-as-first-seen` sends what it stood for when the reader first saw it, and the server refuses that.
-import { all, delegate, on } from "./dom.js";
+import { all, delegate, on } from "../dom.js";
 
 /** Each button's `hx-vals`, by its id. @type {Map<string, string>} */
 const firstSeen = new Map();

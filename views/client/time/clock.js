@@ -1,6 +1,6 @@
 // Keeps times current by the browser's own clock, so that a page is not fetched again merely because time passes.
-import { all, on } from "./dom.js";
-import { refreshSoon } from "./page.js";
+import { all, on } from "../dom.js";
+import { refreshSoon } from "../page.js";
 import { TIME_FORMATS } from "./time-text.js";
 import { layOutTimeline } from "./timeline.js";
 

@@ -1,11 +1,11 @@
 import { eq } from "drizzle-orm";
-import { report } from "../system/diagnostics.ts";
-import { type Child, type Command, spawnTree } from "../system/processes/spawn.ts";
-import { ProcessTree } from "../system/processes/tree.ts";
-import { randomId } from "../system/secrets.ts";
-import type { App } from "./app.ts";
-import { shuttingDown } from "./errors.ts";
-import { ownedProcesses } from "./tables.ts";
+import { report } from "../../system/diagnostics.ts";
+import { type Child, type Command, spawnTree } from "../../system/processes/spawn.ts";
+import { ProcessTree } from "../../system/processes/tree.ts";
+import { randomId } from "../../system/secrets.ts";
+import type { App } from "../app.ts";
+import { shuttingDown } from "../errors.ts";
+import { ownedProcesses } from "../tables.ts";
 
 export interface OwnedChild extends Child {
   /** Ends the whole tree and forgets it. Call it also after the command has exited by itself. */

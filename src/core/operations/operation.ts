@@ -1,7 +1,7 @@
 import type { z } from "zod";
-import type { App } from "./app.ts";
-import type { Caller } from "./caller.ts";
-import type { AccountRule, CallContext } from "./roles.ts";
+import type { App } from "../app.ts";
+import type { Caller } from "../callers/caller.ts";
+import type { AccountRule, CallContext } from "../callers/roles.ts";
 
 export type Awaitable<T> = T | Promise<T>;
 export type Progress = (message: string) => void;

@@ -1,8 +1,8 @@
 import { eq, lt } from "drizzle-orm";
-import type { App } from "./app.ts";
-import { type AppError, conflict } from "./errors.ts";
+import type { App } from "../app.ts";
+import { type AppError, conflict } from "../errors.ts";
+import { replies } from "../tables.ts";
 import type { Call, Operation } from "./operation.ts";
-import { replies } from "./tables.ts";
 
 type Result = Record<string, unknown>;
 

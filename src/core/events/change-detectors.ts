@@ -1,8 +1,8 @@
-import { report } from "../system/diagnostics.ts";
-import { outsideAnyCall } from "../system/environment.ts";
-import type { App } from "./app.ts";
+import { report } from "../../system/diagnostics.ts";
+import { outsideAnyCall } from "../../system/environment.ts";
+import type { App } from "../app.ts";
+import { Slot } from "../feature.ts";
 import type { Topic } from "./events.ts";
-import { Slot } from "./feature.ts";
 
 /** Publishes the events of something that changes outside the controller. It runs only while an event stream is open. */
 export interface ChangeDetector {

@@ -1,9 +1,9 @@
-import type { App } from "./app.ts";
+import type { App } from "../app.ts";
+import { type AppError, forbidden, notFound } from "../errors.ts";
+import type { AppEvent } from "../events/events.ts";
+import { Slot } from "../feature.ts";
+import type { Awaitable, Call, Operation } from "../operations/operation.ts";
 import { type Caller, hasRole, type Identity, limitedAccount, type RepositoryRole } from "./caller.ts";
-import { type AppError, forbidden, notFound } from "./errors.ts";
-import type { AppEvent } from "./events.ts";
-import { Slot } from "./feature.ts";
-import type { Awaitable, Call, Operation } from "./operation.ts";
 
 /**
  * What an account other than the owner's needs. A role is needed in the repository that is concerned. `anyone` is for

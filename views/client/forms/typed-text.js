@@ -1,6 +1,6 @@
 // Keeps what is typed in any action's form, in the tab's storage, until the action has worked.
 // A form that edits a stored version has a draft instead, in drafts.js.
-import { all, delegate, on } from "./dom.js";
+import { all, delegate, on } from "../dom.js";
 import { describeText, isTextField } from "./unsent.js";
 
 /** @typedef {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} Control */

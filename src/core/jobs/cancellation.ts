@@ -1,4 +1,4 @@
-import { AppError, conflict } from "./errors.ts";
+import { AppError, conflict } from "../errors.ts";
 
 export function cancelled(message = "Cancelled.", hint = "Ask again if you still want it."): AppError {
   return conflict("cancelled", message, hint);

@@ -1,4 +1,4 @@
-import type { Environment } from "../system/environment.ts";
+import type { Environment } from "../../system/environment.ts";
 
 /** `guest` holds a credential that only some features accept: it can call nothing else. */
 export type Role = "person" | "agent" | "guest";

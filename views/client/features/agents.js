@@ -20,7 +20,7 @@ function notify({ key, title, body, href }) {
 }
 
 async function listen() {
-  const { get } = /** @type {typeof import("./session.js")} */ (await import(`${location.origin}/assets/session.js`));
+  const { get } = /** @type {typeof import("../session.js")} */ (await import(`${location.origin}/assets/session.js`));
   /** @type {{ version: string, needs: Need[] } | undefined} */
   let known;
   while (isWanted()) {

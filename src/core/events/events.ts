@@ -1,7 +1,7 @@
-import { outsideAnyCall } from "../system/environment.ts";
-import type { Caller } from "./caller.ts";
-import { overLimit } from "./errors.ts";
-import type { Awaitable } from "./operation.ts";
+import { outsideAnyCall } from "../../system/environment.ts";
+import type { Caller } from "../callers/caller.ts";
+import { overLimit } from "../errors.ts";
+import type { Awaitable } from "../operations/operation.ts";
 
 /** The id or path of the thing that changed. */
 export interface Subject {

@@ -1,7 +1,7 @@
-import type { App } from "./app.ts";
-import { type Caller, hasRole, limitedAccount } from "./caller.ts";
+import type { App } from "../app.ts";
+import { type Caller, hasRole, limitedAccount } from "../callers/caller.ts";
+import { conflict, type ErrorBody, forbidden, notFound, toAppError } from "../errors.ts";
 import { type Cancellation, isCancelled } from "./cancellation.ts";
-import { conflict, type ErrorBody, forbidden, notFound, toAppError } from "./errors.ts";
 
 export const JOB_STATES = ["running", "succeeded", "failed", "cancelled"] as const;
 

@@ -1,4 +1,4 @@
-import { invalid } from "./errors.ts";
+import { invalid } from "../errors.ts";
 
 /** An operation's input as a caller wrote it. Nothing at all means no fields. */
 export function parseJsonInput(text: string): unknown {

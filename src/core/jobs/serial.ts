@@ -1,4 +1,4 @@
-import { queueUnlessAborted } from "../system/abort.ts";
+import { queueUnlessAborted } from "../../system/abort.ts";
 
 /** Runs work one at a time for each key, in the order it was asked for. */
 export class Serial {

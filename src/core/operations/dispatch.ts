@@ -1,21 +1,21 @@
 import type { z } from "zod";
-import { unlessAborted } from "../system/abort.ts";
-import { report } from "../system/diagnostics.ts";
-import { withVariables } from "../system/environment.ts";
-import { collectGarbageIfGrown } from "../system/runtime.ts";
-import { digest, randomId, randomSecret } from "../system/secrets.ts";
-import type { App } from "./app.ts";
+import { unlessAborted } from "../../system/abort.ts";
+import { report } from "../../system/diagnostics.ts";
+import { withVariables } from "../../system/environment.ts";
+import { collectGarbageIfGrown } from "../../system/runtime.ts";
+import { digest, randomId, randomSecret } from "../../system/secrets.ts";
+import type { App } from "../app.ts";
+import type { Caller, Role } from "../callers/caller.ts";
+import { ownVariables } from "../callers/environments.ts";
+import { admitAccount, meetsRule, roleRequiredError } from "../callers/roles.ts";
+import { AppError, forbidden, invalid, notFound, toAppError } from "../errors.ts";
+import { Cancellation } from "../jobs/cancellation.ts";
+import { type Job, Jobs } from "../jobs/jobs.ts";
+import { completeRemedies, type Remedy } from "../remedies.ts";
 import { audit } from "./audit.ts";
-import type { Caller, Role } from "./caller.ts";
-import { Cancellation } from "./cancellation.ts";
-import { ownVariables } from "./environments.ts";
-import { AppError, forbidden, invalid, notFound, toAppError } from "./errors.ts";
-import { type Job, Jobs } from "./jobs.ts";
 import type { Call, Operation } from "./operation.ts";
 import { MAX_WAIT_MS } from "./protocol.ts";
-import { completeRemedies, type Remedy } from "./remedies.ts";
 import { keyReused, replayOrRun } from "./replies.ts";
-import { admitAccount, meetsRule, roleRequiredError } from "./roles.ts";
 
 type Result = Record<string, unknown>;
 

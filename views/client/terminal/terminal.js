@@ -10,7 +10,7 @@ const stylesheet = Object.assign(document.createElement("link"), {
   href: "/assets/terminal/xterm.css",
 });
 const [{ Terminal }, { FitAddon }, { headers }, { orReport }, { refresh }] =
-  /** @type {[typeof import("@xterm/xterm"), typeof import("@xterm/addon-fit"), typeof import("./session.js"), typeof import("./actions.js"), typeof import("./page.js"), unknown]} */ (
+  /** @type {[typeof import("@xterm/xterm"), typeof import("@xterm/addon-fit"), typeof import("../session.js"), typeof import("../actions.js"), typeof import("../page.js"), unknown]} */ (
     await Promise.all([
       ...["terminal/xterm.js", "terminal/fit.js", "session.js", "actions.js", "page.js"].map(load),
       new Promise((resolve) => document.head.appendChild(stylesheet).addEventListener("load", resolve)),

@@ -1,8 +1,8 @@
 import { lte } from "drizzle-orm";
-import { clip, plainLine } from "../system/text.ts";
-import type { App } from "./app.ts";
-import type { Caller } from "./caller.ts";
-import { auditEntries } from "./tables.ts";
+import { clip, plainLine } from "../../system/text.ts";
+import type { App } from "../app.ts";
+import type { Caller } from "../callers/caller.ts";
+import { auditEntries } from "../tables.ts";
 
 const KEPT_ENTRIES = 20_000;
 const PRUNE_EVERY = 500;

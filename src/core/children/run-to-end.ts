@@ -1,6 +1,6 @@
-import { unlessAborted } from "../system/abort.ts";
-import type { Command, Exit } from "../system/processes/spawn.ts";
-import type { App } from "./app.ts";
+import { unlessAborted } from "../../system/abort.ts";
+import type { Command, Exit } from "../../system/processes/spawn.ts";
+import type { App } from "../app.ts";
 import { Children } from "./children.ts";
 
 export interface Finished {

@@ -1,11 +1,11 @@
 // A process can clear its variables, but not where it came from. Each supervisor leaves a note of itself and its agent.
 import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { findController } from "../controller/record.ts";
-import { isDirectory, makePrivateFolder } from "../files.ts";
-import { resolvePaths } from "../paths.ts";
-import { mayBeAlive, type ProcessIdentity } from "./identity.ts";
-import { processTable } from "./table.ts";
+import { findController } from "../../system/controller/record.ts";
+import { isDirectory, makePrivateFolder } from "../../system/files.ts";
+import { resolvePaths } from "../../system/paths.ts";
+import { mayBeAlive, type ProcessIdentity } from "../../system/processes/identity.ts";
+import { processTable } from "../../system/processes/table.ts";
 
 /** Beside the controller's record, where every command finds it. */
 function notesFolder(): string {
