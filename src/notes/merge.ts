@@ -43,7 +43,7 @@ async function findEdits(base: string[], edited: string[], side: Edit["side"]): 
   try {
     writeFileSync(join(folder, "base"), asFile(base));
     writeFileSync(join(folder, "edited"), asFile(edited));
-    const { exitCode, stdout, stderr } = await runGit(folder, [...DIFF, "base", "edited"]);
+    const { exitCode, stdout, stderr } = await runGit(folder, [...DIFF, "base", "edited"], { inAnyFolder: true });
     if (exitCode !== 0 && stdout.length === 0) {
       throw failed("git_failed", `Git could not compare two versions of the note: ${stderr}`, "Run `wts doctor`.");
     }

@@ -51,7 +51,7 @@ test("a cancelled Git call rejects only once what Git started has tidied up", as
   const [started, tidied] = [join(box.home, "started"), join(box.home, "tidied")];
   const alias = `alias.slow=!trap 'sleep 0.2; touch ${tidied}; exit' TERM; touch ${started}; while :; do sleep 0.1; done`;
   const abort = new AbortController();
-  const call = runGit(box.home, ["-c", alias, "slow"], { signal: abort.signal, env: box.env });
+  const call = runGit(box.home, ["-c", alias, "slow"], { inAnyFolder: true, signal: abort.signal, env: box.env });
   await until(() => existsSync(started));
   abort.abort(new Error("enough"));
   expect(await call.catch(({ message }) => message)).toBe("enough");

@@ -34,7 +34,7 @@ export function worktreeFolder(main: string, branch: string): string {
 export async function buildRepository(home: string): Promise<string> {
   const main = join(home, "shop");
   writeFileSync(join(home, ".gitconfig"), GIT_CONFIG);
-  await git(home, ["init", main]);
+  await git(home, ["init", main], { inAnyFolder: true });
   await commitEach(main, [["Open the shop", firstCommit()]]);
   for (const { branch, commits } of TASKS) {
     await git(main, ["worktree", "add", "-b", branch, worktreeFolder(main, branch)]);

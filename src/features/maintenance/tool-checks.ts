@@ -16,7 +16,7 @@ function installedPrograms(programs: string[]): string[] {
 }
 
 export async function checkGit(): Promise<Finding> {
-  const answer = await git("/", ["--version"], { timeoutMs: 10_000 });
+  const answer = await git("/", ["--version"], { inAnyFolder: true, timeoutMs: 10_000 });
   const [version = answer, major, minor] = answer.match(/(\d+)\.(\d+)[.\d]*/) ?? [];
   const isRecent = (Number(major) - OLDEST_GIT[0] || Number(minor) - OLDEST_GIT[1]) >= 0 && major !== undefined;
   if (isRecent) return okFinding(`Git ${version}.`);

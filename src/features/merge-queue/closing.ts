@@ -39,6 +39,7 @@ async function removeLanded(call: ScriptCall, entry: Entry): Promise<void> {
     const task = worktrees.find(({ id }) => id === worktreeId);
     if (task && task.branch !== branch)
       return store.addNote([entry], "Its worktree stays: it is on another branch now.");
+    if (task?.missing) return store.addNote([entry], `Its worktree stays: ${task.path} cannot be found.`);
     const options = {
       deleteBranch: removeBranch,
       onlyAt: head,

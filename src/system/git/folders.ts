@@ -7,7 +7,7 @@ function readLink(file: string): string {
 }
 
 /** The Git folder that `folder` has or is. */
-function findOwnGitDir(folder: string): string | undefined {
+export function findOwnGitDir(folder: string): string | undefined {
   const dotGit = join(folder, ".git");
   if (existsSync(dotGit)) return isDirectory(dotGit) ? dotGit : resolve(folder, readLink(dotGit));
   const has = (name: string): boolean => existsSync(join(folder, name));

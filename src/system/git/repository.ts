@@ -55,7 +55,9 @@ async function noteIfSeparate(commonDir: string, directory: string): Promise<voi
 }
 
 async function askForCommonDir(directory: string): Promise<string | undefined> {
-  const { exitCode, stdout, stderr } = await runGit(directory, ["rev-parse", "--git-common-dir"]);
+  const { exitCode, stdout, stderr } = await runGit(directory, ["rev-parse", "--git-common-dir"], {
+    inAnyFolder: true,
+  });
   if (exitCode === 0) {
     const commonDir = realPath(resolve(directory, stdout.toString().slice(0, -1)));
     if (commonDir) await noteIfSeparate(commonDir, directory);

@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { delimiter, isAbsolute } from "node:path";
+import { delimiter, dirname, isAbsolute } from "node:path";
 import { Readable } from "node:stream";
 import { setTimeout as delay } from "node:timers/promises";
 import { errorCode, failed, notFound, overLimit } from "../../core/errors.ts";
@@ -8,11 +8,16 @@ import { debug } from "../diagnostics.ts";
 import { childEnvironment, type Environment } from "../environment.ts";
 import { isDirectory } from "../files.ts";
 import { clip, shellWord } from "../text.ts";
-import { findCommonDirOnDisk } from "./folders.ts";
+import { findCommonDirOnDisk, findOwnGitDir } from "./folders.ts";
 import { chooseLane } from "./lanes.ts";
 import { objectVariables } from "./objects.ts";
 
 export interface GitOptions {
+  /**
+   * The folder may lie anywhere in a checkout, or in none. Otherwise it must be the top of one, or a Git folder: a program
+   * may make a removed worktree's folder again, and Git would then go up and act on a repository around it.
+   */
+  inAnyFolder?: boolean;
   env?: Environment;
   input?: string | Uint8Array | Readable;
   /** Hears the output as it comes, for a command that answers its input line by line. */
@@ -59,6 +64,7 @@ function gitEnvironment(): Environment {
 
 function execute(cwd: string, args: string[], options: GitOptions): Promise<GitResult> {
   const {
+    inAnyFolder,
     input,
     signal,
     silenceMs,
@@ -69,9 +75,11 @@ function execute(cwd: string, args: string[], options: GitOptions): Promise<GitR
   debug(`git ${args.map(shellWord).join(" ")} (in ${cwd})`);
   return new Promise((resolve, reject) => {
     if (stopped) throw stopped;
+    assertStillThere(cwd, options);
     const child = spawn("git", args, {
       cwd,
-      env: { ...gitEnvironment(), ...options.env },
+      // The ceiling is for a removal that comes between that look and Git's own.
+      env: { ...gitEnvironment(), ...(!inAnyFolder && { GIT_CEILING_DIRECTORIES: dirname(cwd) }), ...options.env },
       stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
       // Its own group, so that giving up also ends its hooks and filters.
       detached: true,
@@ -141,18 +149,27 @@ function missingFolderError(cwd: string): Error {
   return notFound("folder_missing", `${cwd} does not exist.`, "Check the path.");
 }
 
+function assertStillThere(cwd: string, { inAnyFolder }: GitOptions): void {
+  if (!isDirectory(cwd)) throw missingFolderError(cwd);
+  if (!inAnyFolder && !findOwnGitDir(cwd))
+    throw notFound("folder_missing", `${cwd} is no longer a checkout.`, "`wts wt list` shows those that are.");
+}
+
 function explainSpawnError(error: Error, cwd: string): Error {
   if (!isDirectory(cwd)) return missingFolderError(cwd);
   if (errorCode(error) !== "ENOENT") return error;
   return failed("git_missing", "Git is not on the PATH.", "Install Git 2.38 or newer.");
 }
 
-/** Runs Git and leaves the exit code to the caller. */
+/** Runs Git and leaves the exit code to the caller, unless Git has failed because its folder is gone. */
 export async function runGit(cwd: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
   const repository = findCommonDirOnDisk(cwd) ?? "";
   const enqueue = (work: () => Promise<GitResult>): Promise<GitResult> => chooseLane(args).run(repository, work);
   const env = { ...(repository && objectVariables(repository)), ...options.env };
-  return queueUnlessAborted(enqueue, () => execute(cwd, args, { ...options, env }), options.signal);
+  const result = await queueUnlessAborted(enqueue, () => execute(cwd, args, { ...options, env }), options.signal);
+  // A removal may move a worktree away while Git reads it.
+  if (result.exitCode !== 0) assertStillThere(cwd, options);
+  return result;
 }
 
 /** For a controller that is stopping: lets the calls under way finish if they will, and ends the rest. */
@@ -171,8 +188,6 @@ function text({ stdout }: GitResult): string {
 export async function git(cwd: string, args: string[], options?: GitOptions): Promise<string> {
   const result = await runGit(cwd, args, options);
   if (result.exitCode === 0) return text(result);
-  // A removal may move a worktree away while Git reads it.
-  if (!isDirectory(cwd)) throw missingFolderError(cwd);
   const hint = `To see more, run \`git ${clip(args.map(shellWord).join(" "), 200)}\` there.`;
   throw failed("git_failed", `Git failed in ${cwd}: ${result.stderr}`, hint);
 }

@@ -239,8 +239,6 @@ function assertIsWorktree(worktree: string): void {
 }
 
 async function takeDraft(worktree: string, pickRows: (listing: string) => string): Promise<StampedSnapshot> {
-  // Without this, Git would go up and answer for a checkout around it.
-  assertIsWorktree(worktree);
   const scratch = mkdtempSync(join(tmpdir(), "wts-snapshot-"));
   try {
     return await new SnapshotDraft(worktree, join(scratch, "index"), pickRows).take();

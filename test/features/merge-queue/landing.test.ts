@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { until } from "../../support/wait.ts";
 import { collectGarbage, read, sharedSandbox } from "../worktrees/support.ts";
@@ -169,6 +169,34 @@ test("what was approved lands, through a rewritten branch, git gc and a commit o
   expect([...files, "later.txt", "unsaved.txt"].filter(has)).toEqual(files);
   expect(read(second, "unsaved.txt")).toBe("written later");
   expect(entries.second.notes[0]).toContain("Its worktree stays");
+});
+
+test("a queued task needs nothing of its folder, and what is written there later does not decide its merge", async () => {
+  const { main, task, land, settle, hold, release, untilRuns, has } = gatedRepository(box);
+  task("first", { "shared.txt": "first\n" });
+  const emptied = task("emptied");
+  const deleted = task("deleted", { "shared.txt": "deleted\n" });
+  const edited = task("edited", { "shared.txt": "edited\n" });
+  hold();
+  await land("first", "--no-wait");
+  await untilRuns(1);
+  await land("emptied", "deleted", "edited", "--no-wait");
+  for (const folder of [emptied, deleted]) rmSync(folder, { recursive: true });
+  box.write(emptied, { "server.log": "made again" });
+  box.write(edited, { ".gitattributes": "shared.txt merge=union\n" });
+  release();
+
+  const entries = await settle();
+  expect(verdicts(entries)).toEqual({
+    first: "landed",
+    emptied: "landed",
+    deleted: "merge_conflict",
+    edited: "merge_conflict",
+  });
+  expect(has("emptied.txt")).toBe(true);
+  expect(read(main, "shared.txt")).toBe("first\n");
+  expect(read(emptied, "server.log")).toBe("made again");
+  expect(entries.emptied.notes[0]).toContain("Its worktree stays");
 });
 
 test("run inside one of the tasks, all go to their base, and what it already has needs no run", async () => {

@@ -31,7 +31,11 @@ export async function cloneRepository(worker: Paths, url: string): Promise<Serve
     rmSync(draft, { recursive: true, force: true });
     // A local clone would copy objects that are on no branch.
     const clone = ["clone", "--progress", "--no-local", "--origin=origin", "--", url, draft];
-    const { exitCode, stderr } = await runGit(folder, clone, { env: NO_PROMPTS, silenceMs: SILENCE_MS });
+    const { exitCode, stderr } = await runGit(folder, clone, {
+      inAnyFolder: true,
+      env: NO_PROMPTS,
+      silenceMs: SILENCE_MS,
+    });
     const hint = "Check that `git clone` works for it on this machine, without asking for a password.";
     if (exitCode !== 0) throw failed("clone_failed", `Could not clone ${address}: ${withoutProgress(stderr)}`, hint);
     renameSync(draft, checkout);

@@ -1,7 +1,7 @@
 import type { App } from "../../../core/app.ts";
 import { conflict, notFound } from "../../../core/errors.ts";
 import { type Worktree, worktreeLabel } from "../../../system/git/repository.ts";
-import { assertPresent, type Scope } from "../../projects/index.ts";
+import type { Scope } from "../../projects/index.ts";
 import {
   buildLanding,
   type Gate,
@@ -27,7 +27,7 @@ export class BatchContent {
   findTask(entry: Entry): Worktree {
     const task = this.scope.worktrees.find(({ id }) => id === entry.worktreeId);
     // Another branch may have been checked out there since the approval.
-    if (task) return { ...assertPresent(task), branch: entry.branch };
+    if (task) return { ...task, branch: entry.branch };
     throw notFound("worktree_not_found", `${entry.path} is no longer a worktree.`, "See `wts wt restore`.");
   }
 
@@ -59,6 +59,13 @@ export class BatchContent {
     throw gateChangedError(this.findTask(task), this.target.name, gate.changes, "land");
   }
 
+  /** As for `git merge`, the target's checkout. What was approved does not depend on what becomes of a task's folder. */
+  private chooseFolder(): string {
+    const present = this.scope.worktrees.filter(({ missing }) => !missing);
+    const checkout = present.find(({ branch }) => branch === this.target.name) ?? present.find(({ isMain }) => isMain);
+    return checkout?.path ?? this.scope.repository;
+  }
+
   private async buildStep(tip: string, entry: Entry): Promise<string> {
     const { repository, into, head, strategy, commitMessage } = entry;
     const wasReplaced = entry.inherited && !(await isAncestor(repository, entry.inherited, tip));
@@ -71,6 +78,7 @@ export class BatchContent {
     }
     return buildLanding(this.app, repository, {
       task: this.findTask(entry),
+      cwd: this.chooseFolder(),
       target: { name: into, commit: tip, base },
       source: { name: worktreeLabel(entry), commit: head },
       strategy,

@@ -25,7 +25,7 @@ export async function checkOut(repository: string, commit: string, root: string,
   await git(
     dirname(root),
     ["clone", "--quiet", "--shared", "--no-checkout", "--template=", "--origin=origin", "--", repository, root],
-    CHECKOUT_OPTIONS,
+    { ...CHECKOUT_OPTIONS, inAnyFolder: true },
   );
   const gitDir = join(root, ".git");
   // A clone of a shallow repository ignores --shared.

@@ -1,5 +1,6 @@
 import { appendFileSync, lstatSync } from "node:fs";
 import { extname, join } from "node:path";
+import { errorCode } from "../../../core/errors.ts";
 import { copyInclude, listIncludes, readIncludePatterns } from "../../../system/disk/includes.ts";
 import { parseAssignments } from "../../../system/env-file.ts";
 import { readTextFile } from "../../../system/files.ts";
@@ -25,12 +26,20 @@ function appendMissingVariables(from: string, to: string): string[] {
   return missing.map(([name]) => name);
 }
 
+/** A task whose folder has gone has none, and its commits can be tested all the same. */
+function listTaskIncludes(task: string, root: string): Promise<string[]> {
+  return listIncludes(task, readIncludePatterns(root, task)).catch((error: unknown) => {
+    if (errorCode(error) === "folder_missing") return [];
+    throw error;
+  });
+}
+
 /**
  * Adds the settings that only the task has to a workspace that was given the files in `copied`. The task replaces no
  * value and brings no code, since nobody reviews its ignored files.
  */
 export async function addTaskIncludes(task: string, root: string, copied: string[]): Promise<Addition[]> {
-  const { included } = classifyIncludes(task, await listIncludes(task, readIncludePatterns(root, task)));
+  const { included } = classifyIncludes(task, await listTaskIncludes(task, root));
   const additions: Addition[] = [];
   for (const path of included.filter((path) => !CODE_EXTENSIONS.includes(extname(path)))) {
     if (await copyInclude(task, root, path)) additions.push({ path });

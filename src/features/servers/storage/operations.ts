@@ -93,7 +93,7 @@ async function assertDisposable(folder: string, cache: string): Promise<void> {
   if (stats && (!stats.isDirectory() || realPath(cache) !== cache)) {
     throw conflict("cache_is_link", `${cache} is a symlink, lies behind one, or is no folder.`, "Delete it yourself.");
   }
-  if (await git(folder, ["ls-files", "--", ".next"])) {
+  if (await git(folder, ["ls-files", "--", ".next"], { inAnyFolder: true })) {
     throw conflict("cache_is_tracked", `Git tracks files in ${cache}.`, "Untrack them, or delete it yourself.");
   }
   const others = await findOtherServers(folder);

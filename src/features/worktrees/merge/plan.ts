@@ -146,6 +146,8 @@ async function assertRepeatsNothing(app: App, repository: string, base: TaskBase
 
 export interface Landing {
   task: Worktree;
+  /** The folder whose Git settings and attributes apply. By default it is the task's. */
+  cwd?: string;
   /** It may be built upon already, by tasks that land before this one. */
   target: Pick<MergeTarget, "name" | "commit" | "base">;
   source: NamedCommit;
@@ -158,16 +160,16 @@ export interface Landing {
 
 /** The commit that a task's work takes its target to, in memory. It leaves out what a squashed parent had brought. */
 export async function buildLanding(app: App, repository: string, landing: Landing): Promise<string> {
-  const { task, target, source, strategy, message, rehearsal } = landing;
+  const { task, target, source, strategy, message, rehearsal, cwd = task.path } = landing;
   const { base } = target;
   const { inherited, superseded } = base;
-  const cwd = task.path;
   if (strategy !== "merge") await assertRepeatsNothing(app, repository, base, source.commit);
   const command = inherited
     ? `git rebase --onto ${shellWord(base.label)} ${inherited.slice(0, 12)}`
     : `git merge ${shellWord(base.label)}`;
-  const resolve = `Run \`${command}\` in ${cwd}, resolve the conflicts and commit. Then ${landing.next ?? "merge again"}.`;
-  const hint = (): Promise<string> => afterCommitting(cwd, resolve);
+  const resolve = `Run \`${command}\` in ${task.path}, resolve the conflicts and commit. Then ${landing.next ?? "merge again"}.`;
+  // The conflict stands even if the worktree has gone.
+  const hint = (): Promise<string> => afterCommitting(task.path, resolve).catch(() => resolve);
   const how = { cwd, target, source, strategy, message, hint, rehearsal, inherited, superseded };
   try {
     if (!inherited || strategy !== "merge") return await buildMergeCommit(how);

@@ -86,7 +86,7 @@ export async function redirectLinks(request: LinkRequest): Promise<Relinking | u
     symlinkSync(replacement, link);
     // A gate may check that `git status` is clean.
     if (before.links.includes(relative(root, link)))
-      await tryGit(dirname(link), ["update-index", "--assume-unchanged", "--", basename(link)]);
+      await tryGit(dirname(link), ["update-index", "--assume-unchanged", "--", basename(link)], { inAnyFolder: true });
   }
   return { folder, before, after: await takeSnapshot(root) };
 }
