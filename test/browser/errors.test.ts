@@ -50,6 +50,7 @@ test("in Polish, a restore into a taken folder asks for another, and a port is c
   await press(page.locator("#main"), "Przywróć");
   const refusal = toast(page, "Ten folder jest zajęty");
   await refusal.getByText("Przenieś go albo wybierz inny.").waitFor();
+  expect(await refusal.innerText()).toContain(`${feature} jest już w użyciu.`);
   expect(await refusal.innerText()).not.toContain("--dir");
   await refusal.getByLabel("Folder").fill("again");
   await press(refusal, "Użyj tego folderu");

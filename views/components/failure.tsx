@@ -4,20 +4,15 @@ import { explainError } from "../i18n/errors/index.ts";
 import type { Locale } from "../i18n/locale.ts";
 import { remedyTexts } from "../i18n/remedies.ts";
 import { type Html, type Localized, WithCode } from "./basics.tsx";
+import { inReadersTime, Message } from "./message.tsx";
 import { type FollowUp, Remedies } from "./remedies.tsx";
 
 /** An error, or what a record has kept of one. */
 export type Problem = Pick<ErrorBody, "message" | "hint"> & Partial<ErrorBody>;
 
-const UTC_TIME = /\b\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z/g;
-
-function inReadersTime(locale: Locale, text: string): string {
-  return text.replace(UTC_TIME, (time) => (Number.isNaN(Date.parse(time)) ? time : locale.dateTime(time)));
-}
-
-function English({ locale, text, muted }: Localized & { text: string; muted?: boolean }): Html {
+function Hint({ locale, text }: Localized & { text: string }): Html {
   return (
-    <p lang="en" class={muted ? "muted" : undefined}>
+    <p lang="en" class="muted">
       <WithCode text={inReadersTime(locale, text)} />
     </p>
   );
@@ -26,7 +21,7 @@ function English({ locale, text, muted }: Localized & { text: string; muted?: bo
 /** What to do about an error on the page. A hint that was written for a terminal, or in English, is folded away. */
 export function Advice({ locale, error: { code, hint } }: Localized & { error: Problem }): Html | null {
   const { advice } = explainError(locale, code);
-  if (!advice) return hint ? <English locale={locale} text={hint} muted /> : null;
+  if (!advice) return hint ? <Hint locale={locale} text={hint} /> : null;
   return (
     <>
       <p class="muted">
@@ -35,7 +30,7 @@ export function Advice({ locale, error: { code, hint } }: Localized & { error: P
       {hint && (
         <details class="original-hint">
           <summary>{locale.texts(remedyTexts).originalHint}</summary>
-          <English locale={locale} text={hint} muted />
+          <Hint locale={locale} text={hint} />
         </details>
       )}
     </>
@@ -58,7 +53,9 @@ export function Failure({ locale, error, followUp }: FailureProps): Html {
   return (
     <div class="failure" data-failure={error.message}>
       <strong>{failureTitle(locale, error)}</strong>
-      <English locale={locale} text={error.message} />
+      <p>
+        <Message locale={locale} text={error.message} />
+      </p>
       {Array.isArray(log) && log.length > 0 && <pre tabindex={0}>{log.join("\n")}</pre>}
       <Advice locale={locale} error={error} />
       <Remedies locale={locale} remedies={error.remedies ?? []} followUp={followUp} />

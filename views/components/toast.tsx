@@ -3,8 +3,9 @@ import type { ErrorBody, ErrorKind } from "../../src/core/errors.ts";
 import type { Cancellation } from "../../src/core/jobs/cancellation.ts";
 import { common } from "../i18n/common.ts";
 import { Action, type Undo } from "./actions.tsx";
-import { type Html, Icon, type Localized, WithCode } from "./basics.tsx";
+import { type Html, Icon, type Localized } from "./basics.tsx";
 import { Failure } from "./failure.tsx";
+import { Message } from "./message.tsx";
 import type { FollowUp } from "./remedies.tsx";
 
 export function Dismiss({ locale }: Localized): Html {
@@ -61,8 +62,8 @@ export function CancelToast({ locale, text, detail }: Localized & { text: string
       <div>
         <p>{text}</p>
         {detail && (
-          <p lang="en" class="muted">
-            <WithCode text={detail} />
+          <p class="muted">
+            <Message locale={locale} text={detail} />
           </p>
         )}
       </div>
@@ -92,8 +93,8 @@ export function ProgressToast({ locale, jobId, progress, cancel, follow }: Progr
       <Icon svg={LoaderCircle} />
       <div>
         <p>{cancel === "requested" ? t.cancelling : t.working}</p>
-        <p lang="en" class="muted">
-          {progress}
+        <p class="muted">
+          <Message locale={locale} text={progress} />
         </p>
       </div>
       {cancel === "possible" && (

@@ -10,6 +10,7 @@ import { PageLink } from "../components/page-link.tsx";
 import { ServerStatus, ServerUrl } from "../components/server-parts.tsx";
 import { boardTexts } from "../i18n/board.ts";
 import { common } from "../i18n/common.ts";
+import { translate } from "../i18n/phrases/index.ts";
 import { serverTexts } from "../i18n/servers.ts";
 import { projectLink, worktreeLink, worktreeName } from "../links.ts";
 import type { RowParts } from "../parts.ts";
@@ -110,7 +111,7 @@ function Row({ depth, ...props }: RowProps & { depth: number }): Html {
             <PageLink
               class="link"
               href={worktreeLink(project.projectId, path, "logs")}
-              title={server?.failure?.message}
+              title={server?.failure ? translate(locale, server.failure.message) : undefined}
             >
               <ServerStatus locale={locale} state={server?.state ?? "stopped"} />
             </PageLink>

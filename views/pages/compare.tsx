@@ -6,6 +6,7 @@ import { Empty, type Html, Icon } from "../components/basics.tsx";
 import { PageLink } from "../components/page-link.tsx";
 import { ServerStatus } from "../components/server-parts.tsx";
 import { boardTexts } from "../i18n/board.ts";
+import { translate } from "../i18n/phrases/index.ts";
 import { serverTexts } from "../i18n/servers.ts";
 import { projectLink, worktreeLink, worktreeName } from "../links.ts";
 import type { ProjectProps } from "./project.tsx";
@@ -33,7 +34,7 @@ function Preview({ locale, project, name, side }: PaneProps): Html {
   );
   if (state === "stopped" || state === "failed") {
     return (
-      <Empty icon={Eye} title={t.notRunning} body={failure ?? t.notRunningBody}>
+      <Empty icon={Eye} title={t.notRunning} body={failure ? translate(locale, failure) : t.notRunningBody}>
         <Action<typeof previewWorktree>
           operation="preview_worktree"
           input={{ projectId: project.projectId, worktreePath: worktree.path }}

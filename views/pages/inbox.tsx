@@ -10,6 +10,7 @@ import { Action } from "../components/actions.tsx";
 import { Badge, Callout, Empty, type Html, type Localized, PageHeader, Time, WithCode } from "../components/basics.tsx";
 import { agentTexts } from "../i18n/agents.ts";
 import { queueTexts } from "../i18n/merge-queue.ts";
+import { translate } from "../i18n/phrases/index.ts";
 import { talkTexts } from "../i18n/talk.ts";
 import { worktreeTexts } from "../i18n/worktrees.ts";
 import { worktreeLink, worktreeName } from "../links.ts";
@@ -133,7 +134,7 @@ function ItemBody(props: ItemProps): Html {
   if (push) return <PushApproval {...props} request={push} />;
   const name = worktreeName({ branch: item.branch, path: item.worktree });
   if (!queueEntry) return <Callout tone="bad">{locale.texts(worktreeTexts).setupFailed(name)}</Callout>;
-  const why = describeReason(locale, queueEntry) ?? queueEntry.reason?.message ?? "";
+  const why = describeReason(locale, queueEntry) ?? translate(locale, queueEntry.reason?.message ?? "");
   return <Callout tone="bad">{`${locale.texts(queueTexts).dropped(name, queueEntry.into)}. ${why}`}</Callout>;
 }
 

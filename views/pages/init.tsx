@@ -12,6 +12,7 @@ import {
   Section,
   WithCode,
 } from "../components/basics.tsx";
+import { Message } from "../components/message.tsx";
 import { initTexts } from "../i18n/init.ts";
 import { link, projectLink } from "../links.ts";
 
@@ -54,17 +55,15 @@ export function InitPage({ locale, projectId, plan }: InitProps & { plan: Output
           <div class="row wrap">
             <Badge>{t.kinds[kind]}</Badge>
             <strong>{name}</strong>
-            <span class="muted" lang="en">
-              {detail}
+            <span class="muted">
+              <Message locale={locale} text={detail} />
             </span>
           </div>
         ))}
       </Section>
       {plan.notes.map((note) => (
         <Callout tone="warn">
-          <span lang="en">
-            <WithCode text={note} />
-          </span>
+          <Message locale={locale} text={note} />
         </Callout>
       ))}
       {plan.files.map(({ name, text }) => (

@@ -8,6 +8,7 @@ import { Failure } from "../components/failure.tsx";
 import { LogView } from "../components/log.tsx";
 import { isLive, ServerStatus } from "../components/server-parts.tsx";
 import type { Locale } from "../i18n/locale.ts";
+import { translate } from "../i18n/phrases/index.ts";
 import { processTexts } from "../i18n/processes.ts";
 import { serverTexts } from "../i18n/servers.ts";
 import { worktreeLink } from "../links.ts";
@@ -170,7 +171,7 @@ export function processAttention(
     tone: "bad",
     icon: Cog,
     title: locale.texts(processTexts).failed(one.name, one.branch),
-    detail: one.failure?.message,
+    detail: translate(locale, one.failure?.message ?? ""),
     project: name,
     href: processLink(projectId, one),
     action: <Control {...{ locale, projectId, one }} action="restart" />,

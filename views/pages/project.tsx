@@ -18,6 +18,7 @@ import {
   Time,
 } from "../components/basics.tsx";
 import { Advice } from "../components/failure.tsx";
+import { Message } from "../components/message.tsx";
 import { PageLink } from "../components/page-link.tsx";
 import { Holder, ProjectState, ServerUrl } from "../components/server-parts.tsx";
 import { common } from "../i18n/common.ts";
@@ -80,7 +81,9 @@ export function ServerProblem({ locale, project, server }: ProjectProps & { serv
       {failure ? (
         <div class="failure" data-failure={failure.message}>
           <strong>{explainError(locale, failure.code).title ?? t.serverFailed(branch)}</strong>
-          <p lang="en">{failure.message}</p>
+          <p>
+            <Message locale={locale} text={failure.message} />
+          </p>
           {failure.log.length > 0 && <pre tabindex={0}>{failure.log.join("\n")}</pre>}
           {failure.restartAt ? (
             <p class="muted">
@@ -184,7 +187,11 @@ export function ProjectPage({
       </PageHeader>
       <Tabs label={locale.texts(common).sections} tabs={tabs} />
       <div id="project-notices" class="stack notices">
-        {project.problem && <Callout tone="bad">{project.problem}</Callout>}
+        {project.problem && (
+          <Callout tone="bad">
+            <Message locale={locale} text={project.problem} />
+          </Callout>
+        )}
         {reservation && <Reserved locale={locale} project={project} reservation={reservation} />}
         {project.servers
           .filter(({ active, failure }) => active || !failure)

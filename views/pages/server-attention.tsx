@@ -3,6 +3,7 @@ import type { ProjectStatus, restartProject, ServerView } from "../../src/featur
 import { Action } from "../components/actions.tsx";
 import type { Html, Localized } from "../components/basics.tsx";
 import type { Locale } from "../i18n/locale.ts";
+import { translate } from "../i18n/phrases/index.ts";
 import { serverTexts } from "../i18n/servers.ts";
 import { projectLink, worktreeLink } from "../links.ts";
 import type { Attention } from "../parts.ts";
@@ -30,7 +31,7 @@ export function serverAttention(locale: Locale, { projectId, name, problem, serv
       tone: "bad",
       icon: ServerCrash,
       title: t.serverFailed(server.branch),
-      detail: server.failure?.message,
+      detail: translate(locale, server.failure?.message ?? ""),
       project: name,
       href: worktreeLink(projectId, server.worktree, "logs"),
       action: <Restart locale={locale} projectId={projectId} server={server} />,
@@ -43,5 +44,6 @@ export function serverAttention(locale: Locale, { projectId, name, problem, serv
     </a>
   );
   const title = t.unreachable(name);
-  return [{ id: projectId, tone: "bad", icon: Unplug, title, detail: problem, project: name, href, action }, ...items];
+  const detail = translate(locale, problem);
+  return [{ id: projectId, tone: "bad", icon: Unplug, title, detail, project: name, href, action }, ...items];
 }

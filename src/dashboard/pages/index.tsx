@@ -5,6 +5,7 @@ import { Advice, failureTitle } from "../../../views/components/failure.tsx";
 import { Remedies } from "../../../views/components/remedies.tsx";
 import { STATE_TONES } from "../../../views/components/server-parts.tsx";
 import { common } from "../../../views/i18n/common.ts";
+import { translate } from "../../../views/i18n/phrases/index.ts";
 import { link, projectLink } from "../../../views/links.ts";
 import { Frame } from "../../../views/shell.tsx";
 import { roleRequiredError } from "../../core/callers/roles.ts";
@@ -40,7 +41,7 @@ function failedPage({ locale }: Visit, thrown: unknown): Rendered {
   const body = (
     <>
       <h1>{title}</h1>
-      <Empty icon={SearchX} title={error.message}>
+      <Empty icon={SearchX} title={translate(locale, error.message)}>
         <Advice locale={locale} error={error} />
         <Remedies locale={locale} remedies={error.remedies} />
         <a class="button" href="/">

@@ -14,6 +14,7 @@ import {
   Time,
 } from "../../components/basics.tsx";
 import { forgeTexts } from "../../i18n/forge.ts";
+import { translate } from "../../i18n/phrases/index.ts";
 import { worktreeLink, worktreeName } from "../../links.ts";
 import type { TaskProps } from "../worktrees/actions.tsx";
 import { UntrustedNotice } from "../worktrees/diff.tsx";
@@ -204,7 +205,7 @@ export function PullRequestTab(props: TabProps): Html {
     <>
       {check.notes.length > 0 && (
         <Callout tone="warn">
-          <p lang="en">{check.notes.join(" ")}</p>
+          <p>{check.notes.map((note) => translate(task.locale, note)).join(" ")}</p>
         </Callout>
       )}
       {waiting && <Approval {...task} request={waiting} />}

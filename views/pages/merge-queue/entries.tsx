@@ -3,6 +3,7 @@ import type * as queue from "../../../src/features/merge-queue/index.ts";
 import { Action } from "../../components/actions.tsx";
 import { Callout, type Html, Menu, Status, Time, WithCode } from "../../components/basics.tsx";
 import { Advice } from "../../components/failure.tsx";
+import { Message } from "../../components/message.tsx";
 import { common } from "../../i18n/common.ts";
 import { queueTexts } from "../../i18n/merge-queue.ts";
 import { runLink } from "../runs/parts.tsx";
@@ -115,9 +116,7 @@ function WhyDropped({ locale, entry }: EntryProps): Html | null {
           <strong>{sentence}</strong>
         ) : (
           <>
-            <span lang="en">
-              <WithCode text={message} />
-            </span>
+            <Message locale={locale} text={message} />
             <Advice locale={locale} error={reason} />
           </>
         )}
@@ -160,8 +159,8 @@ export function EndedEntry(props: EntryProps): Html {
           </small>
         )}
         {notes.map((note) => (
-          <small class="toned warn" lang="en">
-            <WithCode text={note} />
+          <small class="toned warn">
+            <Message locale={locale} text={note} />
           </small>
         ))}
       </div>

@@ -1,4 +1,5 @@
 // The merge queue's share of other pages.
+
 import { ListPlus, ListX } from "lucide-static";
 import type { InputOf } from "../../../src/core/operations/operation.ts";
 import type * as queue from "../../../src/features/merge-queue/index.ts";
@@ -7,6 +8,7 @@ import { Action } from "../../components/actions.tsx";
 import { Badge, type Html, type Localized } from "../../components/basics.tsx";
 import type { Locale } from "../../i18n/locale.ts";
 import { queueTexts } from "../../i18n/merge-queue.ts";
+import { translate } from "../../i18n/phrases/index.ts";
 import { projectLink, worktreeName } from "../../links.ts";
 import type { Attention, RowParts } from "../../parts.ts";
 
@@ -99,7 +101,7 @@ export function queueAttention(
   return dropped.map((entry) => ({
     ...{ id: `queue-${entry.entryId}`, tone: "bad", icon: ListX, project, at: entry.endedAt, href },
     title: t.dropped(entry.branch, entry.into),
-    detail: describeReason(locale, entry) ?? entry.reason?.message,
+    detail: describeReason(locale, entry) ?? (entry.reason && translate(locale, entry.reason.message)),
     action: (
       <a class="button" href={href}>
         {t.see}

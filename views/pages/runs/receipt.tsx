@@ -16,6 +16,7 @@ import {
 } from "../../components/basics.tsx";
 import { Advice } from "../../components/failure.tsx";
 import { LogView } from "../../components/log.tsx";
+import { Message } from "../../components/message.tsx";
 import { common } from "../../i18n/common.ts";
 import { runTexts } from "../../i18n/runs.ts";
 import { serverTexts } from "../../i18n/servers.ts";
@@ -44,7 +45,7 @@ function Verdict({ locale, run, outcome }: Props & { outcome: Outcome }): Html {
         )}
         {reason && (outcome !== "interrupted" || run.worker) && (
           <>
-            <span lang="en">{reason.message}</span>
+            <Message locale={locale} text={reason.message} />
             {outcome !== "cancelled" && <Advice locale={locale} error={reason} />}
           </>
         )}
@@ -81,8 +82,8 @@ function Facts({ locale, run }: Props): Html {
         run.beyondSnapshot.map(({ path, reason }) => (
           <div>
             <code>{path}</code>{" "}
-            <span class="muted" lang="en">
-              {reason}
+            <span class="muted">
+              <Message locale={locale} text={reason} />
             </span>
           </div>
         )),

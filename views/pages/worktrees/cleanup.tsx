@@ -2,6 +2,7 @@ import { ArchiveRestore, FolderX, GitMerge, History, Trash2, Undo2 } from "lucid
 import type * as worktrees from "../../../src/features/worktrees/index.ts";
 import { Action, undoWith } from "../../components/actions.tsx";
 import { Badge, type Html, Icon, isReader, type Localized, Menu, personName, Time } from "../../components/basics.tsx";
+import { Message } from "../../components/message.tsx";
 import { common } from "../../i18n/common.ts";
 import { worktreeTexts } from "../../i18n/worktrees.ts";
 import { worktreeName } from "../../links.ts";
@@ -23,8 +24,8 @@ function PrunableItem({ locale, projectId, worktree }: ProjectProps & { worktree
           <span class="name">{name}</span>
           <Badge tone={reason === "merged" ? "good" : "bad"}>{t.reasons[reason]}</Badge>
         </div>
-        <small class={blocked ? "toned warn" : "muted"} lang="en">
-          {blocked ?? path}
+        <small class={blocked ? "toned warn" : "muted"}>
+          {blocked ? <Message locale={locale} text={blocked} /> : path}
         </small>
       </div>
       <span class="muted">{locale.bytes(bytes)}</span>

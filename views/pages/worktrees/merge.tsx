@@ -14,6 +14,7 @@ import {
   WithCode,
 } from "../../components/basics.tsx";
 import { Failure } from "../../components/failure.tsx";
+import { Message } from "../../components/message.tsx";
 import { collisionTexts } from "../../i18n/collisions.ts";
 import { worktreeTexts } from "../../i18n/worktrees.ts";
 import { projectLink, worktreeLink, worktreeName } from "../../links.ts";
@@ -59,8 +60,8 @@ function Checks({ locale, check: { into, requires, gateChanges, failing, migrati
           <div class="failure">
             <p>{t.changesGate(into)}</p>
             {gateChanges.map((change) => (
-              <p lang="en" class="muted">
-                <WithCode text={change} />
+              <p class="muted">
+                <Message locale={locale} text={change} />
               </p>
             ))}
           </div>

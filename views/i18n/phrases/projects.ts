@@ -1,0 +1,43 @@
+import type { Phrases } from "./phrase.ts";
+
+export const projectPhrases: Phrases = {
+  "There is no worktree {1}.": "Nie ma drzewa {1}.",
+  "{1}: {2} uses {3}, but there is no {4} that has one.": "{1}: {2} używa {3}, ale nie istnieje {4} z taką wartością.",
+  "{1} is not a folder under {2}.": "{1} nie jest folderem wewnątrz {2}.",
+  "An agent may register only the repository that it works in.":
+    "Agent może zarejestrować tylko repozytorium, w którym pracuje.",
+  "{1} holds Git's own data, not a project.": "{1} zawiera dane Gita, a nie projekt.",
+  "That folder is already project {1}, on port {2}.": "Ten folder jest już projektem {1}, na porcie {2}.",
+  "Profile {1} has changed since you read it. It now has {2}.":
+    "Profil {1} zmienił się od chwili odczytu. Teraz zawiera: {2}.",
+  "There is already a profile {1}.": "Jest już profil {1}.",
+  "Port {1} belongs to project {2}.": "Port {1} należy do projektu {2}.",
+  "Port {1} belongs to another repository's project.": "Port {1} należy do projektu z innego repozytorium.",
+  "A project is already named {1}.": "Jest już projekt o nazwie {1}.",
+  "There is no project {1}.": "Nie ma projektu {1}.",
+  "{1} is not in a Git repository, and no project is registered.":
+    "{1} nie leży w repozytorium Git i nie zarejestrowano żadnego projektu.",
+  "No project is registered.": "Nie zarejestrowano żadnego projektu.",
+  "Several projects fit: {1}.": "Pasuje kilka projektów: <1>.",
+  "The repository {1} is gone.": "Repozytorium {1} zniknęło.",
+  "No project is registered for {1}.": "Dla {1} nie zarejestrowano projektu.",
+  "{1} could be any of: {2}.": "{1} może oznaczać każde z: <2>.",
+  "Name a worktree (MCP: worktreePath).": "Wskaż drzewo.",
+  "The folder of worktree {1} is gone: {2}.": "Folder drzewa {1} zniknął: {2}.",
+  "That claimToken matches no claim.": "Ten claimToken nie pasuje do żadnej rezerwacji.",
+  "That claimToken is for another project.": "Ten claimToken dotyczy innego projektu.",
+  "You hold no claim on {1}.": "Nie masz rezerwacji projektu {1}.",
+  "{1} is locked by {2} on {3}{4}, until {5}.": "Projekt {1} blokuje <2> na {3}{4}, do {5}.",
+  "{1} is locked by {2} on {3}{4}, until it is released.": "Projekt {1} blokuje <2> na {3}{4}, aż do zwolnienia.",
+  "{1} is claimed by {2} on {3}{4}, until {5}.": "Projekt {1} rezerwuje <2> na {3}{4}, do {5}.",
+  "{1} is claimed by {2} on {3}{4}, until it is released.": "Projekt {1} rezerwuje <2> na {3}{4}, aż do zwolnienia.",
+  "The reservation that you saw has ended. Now {1}": "Wyświetlona rezerwacja już się skończyła. <1>",
+  "Your claim on {1} {2} at {3}.": "Twoja rezerwacja na {1} <2> ({3}).",
+  "a profile holds at most {1} variables": "profil mieści najwyżej {1} zmiennych",
+  "not a variable name": "to nie jest nazwa zmiennej",
+  "the controller owns it, or it can load code": "należy do kontrolera albo może ładować kod",
+  "a value cannot hold NUL": "wartość nie może zawierać znaku NUL",
+  "was released": "została zwolniona",
+  "was released by the user": "została zwolniona przez użytkownika",
+  "was replaced by your newer claim": "została zastąpiona Twoją nowszą rezerwacją",
+};
