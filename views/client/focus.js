@@ -11,7 +11,6 @@ const HARMLESS = "a[href], summary";
 /** What last had the focus in the page, and its place in each of its ancestors. @type {{ element: HTMLElement, steps: Step[] } | undefined} */
 let last;
 let isInOverlay = false;
-let focusedId = "";
 
 /** @type {(element: HTMLElement) => void} */
 function remember(element) {
@@ -53,7 +52,7 @@ function recover() {
 
 delegate("focusin", "*", (element) => {
   isInOverlay = element.closest(OVERLAY) !== null;
-  focusedId = element.id;
+
   if (!isInOverlay) remember(element);
   else if (!last && document.getElementById("main")) remember(byId("main"));
 });
@@ -72,8 +71,6 @@ on("wts:rendered", () => queueMicrotask(recover));
 addEventListener("click", recover);
 delegate("close", "dialog", recover);
 new MutationObserver(() => {
-  if (!isInOverlay) return;
-  // At once, so that no key is lost while a toast is replaced by one with the same button.
-  if (document.activeElement === document.body) document.getElementById(focusedId)?.focus();
-  requestAnimationFrame(recover);
+  // htmx gives the focus back to a button that it keeps, and needs a moment for that.
+  if (isInOverlay) requestAnimationFrame(recover);
 }).observe(byId("toasts"), { childList: true });
