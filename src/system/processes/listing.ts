@@ -1,3 +1,4 @@
+import { readLimitMark, toLimitMark } from "./limit-mark.ts";
 import type { ProcessInfo, ProcessTable } from "./model.ts";
 
 /** Inherited by every descendant, so that one which left the session and lost its parent is still found. */
@@ -34,8 +35,9 @@ export class ProcessListing {
     const unread = processes.map(({ pid }) => pid).filter((pid) => !this.marks.has(pid));
     if (unread.length > 0) {
       const found = await this.table.readVariable(unread, MARK_VARIABLE);
-      for (const pid of unread) this.marks.set(pid, found.get(pid) ?? []);
+      for (const pid of unread) this.marks.set(pid, (found.get(pid) ?? []).concat(readLimitMark(pid) ?? []));
     }
-    return processes.filter(({ pid }) => this.marks.get(pid)?.includes(mark));
+    const forms = [mark, toLimitMark(mark)];
+    return processes.filter(({ pid }) => this.marks.get(pid)?.some((found) => forms.includes(found)));
   }
 }

@@ -10,6 +10,7 @@ import type { Environment } from "../environment.ts";
 import { isDirectory } from "../files.ts";
 import { shellWord } from "../text.ts";
 import { identify } from "./identity.ts";
+import { prepareLimitMark } from "./limit-mark.ts";
 import { type OutputPipe, openOutputPipes } from "./output-pipe.ts";
 import { MARK_VARIABLE, ProcessTree } from "./tree.ts";
 
@@ -19,6 +20,8 @@ export interface Command {
   env: Environment;
   /** Keeps stdin open and silent: Vite exits when it ends. Otherwise there is none. */
   holdInput?: boolean;
+  /** Its tree also takes in the daemons that have lost their environment. */
+  ownsAllDaemons?: boolean;
   /** Given stdout and stderr at once, before anything can be missed. */
   capture(stream: Readable): void;
 }
@@ -91,16 +94,19 @@ async function launch(
   mark: string,
   pipes: OutputPipe[],
 ): Promise<Child> {
-  const { cwd, env, holdInput, capture } = command;
+  const { cwd, env, holdInput, ownsAllDaemons, capture } = command;
+  const withMark = await prepareLimitMark(ownsAllDaemons ? mark : undefined);
   // Read from the start, so that they are closed even if the spawn throws.
   const readers = pipes.map(({ reader }) => reader);
   readers.forEach(capture);
-  const child: ChildProcess = spawn(program, args, {
-    cwd,
-    env: { ...env, PWD: cwd, [MARK_VARIABLE]: mark },
-    detached: true,
-    stdio: [holdInput ? "pipe" : "ignore", pipes[0]?.writeEnd ?? "pipe", pipes[1]?.writeEnd ?? "pipe"],
-  });
+  const child: ChildProcess = withMark(() =>
+    spawn(program, args, {
+      cwd,
+      env: { ...env, PWD: cwd, [MARK_VARIABLE]: mark },
+      detached: true,
+      stdio: [holdInput ? "pipe" : "ignore", pipes[0]?.writeEnd ?? "pipe", pipes[1]?.writeEnd ?? "pipe"],
+    }),
+  );
   const exit = new Promise<Exit>((done) => child.once("exit", (code, signal) => done({ code, signal })));
   const streams = [child.stdout, child.stderr].filter((stream) => stream !== null);
   streams.forEach(capture);

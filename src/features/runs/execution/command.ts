@@ -12,7 +12,11 @@ export async function runCommand(
 ): Promise<Exit | "timed_out"> {
   signal.throwIfAborted();
   log.note(`$ ${hideSecrets(command.argv.map(shellWord).join(" "), secrets)}`);
-  const child = await host.spawn({ ...command, capture: (stream) => log.capture(stream, secrets) });
+  const child = await host.spawn({
+    ...command,
+    ownsAllDaemons: true,
+    capture: (stream) => log.capture(stream, secrets),
+  });
   const timeUp = Promise.withResolvers<"timed_out">();
   const timer = setTimeout(timeUp.resolve, timeoutMs, "timed_out");
   try {
