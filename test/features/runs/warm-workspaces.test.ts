@@ -139,11 +139,11 @@ test("nothing that a run leaves reaches the next one, which still does not insta
     echo good > .venv/lib; echo x > .venv/gone; echo x > .venv/mode; ln ${store}/linked .venv/linked; ln -s lib .venv/link`;
   const main = scripted(
     {
-      test: "ls -A . .. .git/hooks; ls -lR .venv; grep -R . .venv; git config -l --local; git for-each-ref; pwd",
+      test: "ls -A . .. .git/hooks; ls ../.. | grep node_modules; ls -lR .venv; grep -R . .venv; git config -l --local; git for-each-ref; pwd",
       meddle: `cp -p .venv/lib time; echo evil > .venv/lib; touch -r time .venv/lib; rm time .venv/gone; chmod +x .venv/mode
         echo evil >> .venv/linked; ln -sf a/f .venv/link; mv .venv/a .venv/x; mv .venv/b .venv/a; mv .venv/x .venv/b
         rm -r .venv/c; ln -s ${store} .venv/c; mkdir -p .venv/cache out .git/hooks; touch .venv/cache/x out/x .git/hooks/x
-        git config core.hooksPath out; git branch stray; mkdir ../node_modules`,
+        git config core.hooksPath out; git branch stray; mkdir ../node_modules ../../node_modules`,
       wipe: `rm -r .venv; ln -s ${store} .venv`,
     },
     install,
@@ -292,18 +292,35 @@ test("an install that fails, is cancelled or rewrites the source is not kept", a
   expect(hasInstalled(await atHead(main))).toBe(true);
 });
 
-test("a workspace in which a daemon lives on is not used again", async () => {
+test("a daemon that has left its session, its folder and its environment ends with its run", async () => {
   const pidFile = join(box.home, "daemon.pid");
   const daemon = `env -i ${box.bin}/setsid ${box.bin}/sh -c 'echo $$ > ${pidFile}; exec ${box.bin}/sleep 600' >/dev/null 2>&1 &`;
-  const main = scripted({ test: "pwd", leave: `(${daemon}); until [ -s ${pidFile} ]; do sleep 0.02; done; pwd` });
-  const left = await atHead(main, "leave");
-  const pid = Number(readFileSync(pidFile, "utf8"));
-  try {
-    expect(await isRunning(pid)).toBe(true);
-    expect(workspaceOf(await atHead(main))).not.toBe(workspaceOf(left));
-  } finally {
-    process.kill(pid);
-  }
+  const main = scripted({ test: `(cd /; ${daemon}); until [ -s ${pidFile} ]; do sleep 0.02; done` });
+  expect((await atHead(main)).outcome).toBe("passed");
+  expect(await isRunning(Number(readFileSync(pidFile, "utf8")))).toBe(false);
+});
+
+test("a workspace that a process from outside still stands in is not used again", async () => {
+  const main = scripted({ test: "pwd" });
+  const first = workspaceOf(await atHead(main));
+  const { child, done } = box.spawn(first, ["sleep", "600"]);
+  expect(workspaceOf(await atHead(main))).toBe(first);
+  expect(workspaceOf(await atHead(main))).not.toBe(first);
+  child.kill();
+  await done;
+});
+
+test.each([
+  ["an install that is not kept", [["uv", "sync"]], "echo changed >> code.txt"],
+  ["a command that is no plain install", [["sh", "install.sh"]], ""],
+])("a run cannot write to a package store through the hard links of %s", async (_, setup, more) => {
+  const store = join(box.root, "linking-store");
+  box.write(store, { lib: "good\n" });
+  const files = { ...LOCK, "install.sh": `mkdir .venv; ln ${store}/lib .venv/lib; ${more}` };
+  const config = `[worktrees]\nsetup = ${JSON.stringify(setup)}\n`;
+  const main = repository({ test: "cat .venv/lib; echo left >> .venv/lib" }, files, config);
+  expect((await atHead(main)).tail.at(-1)).toBe("good");
+  expect(readFileSync(join(store, "lib"), "utf8")).toBe("good\n");
 });
 
 test("two runs at once have a workspace each, and a crash loses only the one in use", async () => {

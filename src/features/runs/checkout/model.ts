@@ -1,5 +1,5 @@
 import type { RunScope } from "../../environment/index.ts";
-import type { Recipe } from "../model.ts";
+import type { Finding, Recipe } from "../model.ts";
 import type { CheckoutLayout } from "../surroundings/layout.ts";
 import type { ProvidedIncludes } from "./includes.ts";
 import type { Relinking } from "./private/links.ts";
@@ -17,6 +17,8 @@ export interface RunCheckout {
   given?: ProvidedIncludes;
   /** Set for a workspace whose links were pointed at copies. */
   relinking?: Relinking;
+  /** For a workspace: the folders that its run has used through its home, and that runs have written to. */
+  findSharedWrites?(): Promise<Finding[]>;
   branch(): Promise<string | null>;
   /** Gets a preset's dependencies, where they are ours to get. True if that changed anything. */
   install?(recipe: Recipe): Promise<boolean>;

@@ -1,6 +1,8 @@
 import { lstatSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { AppError, failed, notFound } from "../../../core/errors.ts";
+import { sharingVariables } from "../../../system/dependencies/sharing.ts";
+import { report } from "../../../system/diagnostics.ts";
 import { childEnvironment } from "../../../system/environment.ts";
 import { listWorktrees, type Worktree, worktreeLabel } from "../../../system/git/repository.ts";
 import { type Command, describeExit } from "../../../system/processes/spawn.ts";
@@ -118,6 +120,9 @@ async function openWorkspace(
   execution.step(`Checking out ${isolation.label} in a temporary workspace`);
   // The next run may get this path, so it is given up after all else that was made for this one.
   scope.cleanup.defer(async () => {
+    await workspaces.homeWrites
+      .record(workspace.folder)
+      .catch((error: unknown) => report("could not look for what a run left", error));
     await workspace.release();
     await workspaces.trim();
   });
@@ -147,12 +152,17 @@ async function openWorkspace(
     relinking: folders.relinking,
     label: isolation.label,
     given,
+    findSharedWrites: workspaces.homeWrites.watch(workspace.folder),
     branch: async () => null,
     async install(recipe) {
       const hasInstalled = await install(execution, scope, workspace, folders, recipe, given.source !== undefined);
       const hasCopied =
         given.source !== undefined &&
         (await providePythonEnvironment(given.source, root, recipe, run.searchPath, folders.pythons));
+      folders.home.endSetup();
+      // `uv run` installs too, and would link the run's files to those of its cache.
+      const { UV_LINK_MODE = "copy" } = await sharingVariables("copy", workspace.folder);
+      scope.variables = { ...folders.variables, UV_LINK_MODE };
       return hasInstalled || hasCopied;
     },
   };

@@ -7,6 +7,8 @@ import { outsideAnyCall } from "../../../system/environment.ts";
 import { realPath } from "../../../system/files.ts";
 import { resolvePaths } from "../../../system/paths.ts";
 import { queueLimits } from "../queue/limits.ts";
+import { readTestSettings } from "../settings.ts";
+import { HomeWrites } from "./private/home-writes.ts";
 import { WorkspacePool } from "./warm/pool.ts";
 
 const TRIM_EVERY_MS = 3_600_000;
@@ -14,10 +16,12 @@ const TRIM_EVERY_MS = 3_600_000;
 /** The controller's workspaces, kept within its limits. */
 export class Workspaces {
   readonly pool: WorkspacePool;
+  readonly homeWrites: HomeWrites;
   private timer: ReturnType<typeof setInterval> | undefined;
 
   constructor(private readonly app: App) {
     this.pool = new WorkspacePool(join(realPath(app.paths.state) ?? app.paths.state, "workspaces"));
+    this.homeWrites = new HomeWrites(join(app.paths.state, "home-writes.json"), this.pool.folder);
   }
 
   get maxBytes(): number {
@@ -29,7 +33,13 @@ export class Workspaces {
     return [this.app.paths, resolvePaths()].flatMap(({ data, state }) => [data, state].map((it) => realPath(it) ?? it));
   }
 
+  /** The folders that the user lets runs write to. */
+  get sharedFolders(): string[] {
+    return readTestSettings(this.app.paths).shared_folders;
+  }
+
   async start(): Promise<void> {
+    await this.homeWrites.recordAll().catch((error: unknown) => report("could not look for what runs left", error));
     await this.pool.removeLeftovers();
     await this.trim();
     this.timer = outsideAnyCall(() => setInterval(() => void this.trim(), TRIM_EVERY_MS).unref());

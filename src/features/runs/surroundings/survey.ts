@@ -156,7 +156,8 @@ export class SurroundingsCheck {
     }
     // Tools look upwards for packages, settings and .env files.
     if (layout.parent) findings.local(layout.parent, "the checkout around this one");
-    for (const { path, reason } of start.absent) findings.doubt(path, reason);
+    const sharedWrites = (await this.workplace.findSharedWrites?.()) ?? [];
+    for (const { path, reason } of [...start.absent, ...sharedWrites]) findings.doubt(path, reason);
 
     const leftovers = [...ignored, ...(given ? [] : outside.links.filter((path) => !start.links.includes(path)))];
     const startedAt = given?.at ?? this.startedAt;

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { childEnvironment, type Environment } from "../../../../system/environment.ts";
 import type { Execution } from "../../execution/execution.ts";
 import type { CheckoutLayout } from "../../surroundings/layout.ts";
@@ -22,15 +21,17 @@ export async function openPrivateFolders(
   workspace: Workspace,
   layout: CheckoutLayout,
 ): Promise<PrivateFolders> {
-  const { ownFolders, maxBytes } = host.workspaces;
+  const { ownFolders, sharedFolders, maxBytes } = host.workspaces;
   const note = (text: string): void => log.note(text);
   const users = childEnvironment(run.searchPath);
-  const home = new PrivateHome(join(workspace.folder, "home"), users, ownFolders);
+  const home = new PrivateHome(workspace.folder, users, ownFolders, sharedFolders);
   await home.fill();
   const short = workspace.shortFolder.open(home.folder, users.TMPDIR || "/tmp");
   const pythons = new PythonCopies(workspace, { repository: run.repository, ownFolders, maxBytes, note });
   const activated = await pythons.activate(users);
   const searchPath = home.redirectSearchPath(activated.PATH ?? run.searchPath, short.home);
+  // Only now, since finding that path has followed links.
+  home.beginSetup();
   const variables = {
     ...home.listVariables(short.home),
     ...{ TMPDIR: short.temporary, TMP: short.temporary, TEMP: short.temporary },

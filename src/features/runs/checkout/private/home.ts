@@ -1,24 +1,28 @@
-import { existsSync, lstatSync, mkdirSync, renameSync, type Stats, symlinkSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, renameSync, rmSync, type Stats, symlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, delimiter, dirname, isAbsolute, join, relative } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { debug } from "../../../../system/diagnostics.ts";
 import type { Environment } from "../../../../system/environment.ts";
-import { realPath } from "../../../../system/files.ts";
+import { isDirectory, realPath } from "../../../../system/files.ts";
 import { isInside } from "../../../../system/paths.ts";
 import { collectFolders } from "../../../../system/snapshot/take.ts";
 import { followLinks } from "../../surroundings/layout.ts";
 import { readEntries } from "../../surroundings/outside-files.ts";
 import { type CopyPlan, makeCopy, planCopy, type Size } from "./copy.ts";
 import {
+  BUILD_CACHES,
+  INSTALL_CACHES,
   isShared,
   KEYS_AND_ENGINES,
   MOVED,
   SHARED_FOLDERS,
+  TOOL_STATE,
   TOOLCHAINS,
   toUsualPath,
   UV_FOLDERS,
 } from "./shared-folders.ts";
+import { watchLinks } from "./watched-links.ts";
 
 const MIB = 1024 * 1024;
 const ROOM_FOR_ONE: Size = { entries: 200, bytes: 4 * MIB };
@@ -34,6 +38,7 @@ const XDG_FOLDERS: Record<string, string> = {
 const OPENED = new Set([MOVED, ...collectFolders([...SHARED_FOLDERS]), ...Object.values(XDG_FOLDERS)]);
 /** On macOS, a look into these asks the user for permission, or downloads files. */
 const PERSONAL = /^((Desktop|Documents|Downloads|Movies|Music|Pictures|\.Trash)(\/|$)|Library\/)/;
+const UNWATCHED = [...INSTALL_CACHES, ...BUILD_CACHES, ...TOOL_STATE, ...KEYS_AND_ENGINES];
 const SETTING = /^\.([^/]+$|config\/)/;
 
 /**
@@ -41,19 +46,26 @@ const SETTING = /^\.([^/]+$|config\/)/;
  * Toolchains, caches, keys, checkouts and what is large are links. A folder is never half of each, which would tear a database.
  */
 export class PrivateHome {
+  readonly folder: string;
   readonly usersHome: string;
   private readonly realHome: string;
   /** The user's folders that a variable has moved, by their path in this home. */
   private readonly moved = new Map<string, string>();
   /** Real paths. */
   private readonly neverCopied: string[];
+  /** The real paths of the folders that runs may write to. */
+  private readonly unwatched: string[];
+  /** The paths of this home that are links to the user's. */
+  private readonly links: string[] = [];
 
   /** `ownFolders` are ours. To read the database there would drop its lock. */
   constructor(
-    readonly folder: string,
+    private readonly workspace: string,
     private readonly users: Environment,
     ownFolders: string[],
+    sharedFolders: string[],
   ) {
+    this.folder = join(workspace, "home");
     this.usersHome = users.HOME ?? homedir();
     this.realHome = realPath(this.usersHome) ?? this.usersHome;
     for (const [name, path] of Object.entries(XDG_FOLDERS)) {
@@ -62,6 +74,8 @@ export class PrivateHome {
     }
     const keys = this.withMoved(KEYS_AND_ENGINES).flatMap((path) => followLinks(this.locate(path))?.path ?? []);
     this.neverCopied = [...ownFolders, ...keys];
+    const known = this.withMoved(UNWATCHED).map((path) => this.locate(path));
+    this.unwatched = [...ownFolders, ...[...known, ...sharedFolders].map((path) => realPath(path) ?? path)];
   }
 
   async fill(): Promise<void> {
@@ -80,8 +94,28 @@ export class PrivateHome {
       room.entries -= plan?.entries ?? 0;
       room.bytes -= plan?.bytes ?? 0;
       if (plan) await makeCopy(plan, join(this.folder, path));
-      else if (existsSync(this.locate(path))) symlinkSync(this.locate(path), join(this.folder, path));
+      else if (existsSync(this.locate(path))) {
+        symlinkSync(this.locate(path), join(this.folder, path));
+        this.links.push(path);
+      }
       await nextTurn();
+    }
+  }
+
+  /** A set-up may install a toolchain and fill caches. Its other writes through a link are looked for. */
+  beginSetup(): void {
+    this.watch(this.links.filter((path) => !isShared(path)));
+  }
+
+  /** From here on, so are writes to a toolchain, and what is added at the top of an installer's cache goes with the run. */
+  endSetup(): void {
+    this.watch(this.links.filter(isShared));
+    for (const path of this.withMoved(INSTALL_CACHES)) {
+      const [own, users] = [join(this.folder, path), this.locate(path)];
+      if (realPath(dirname(own)) !== dirname(own) || !isDirectory(users) || realPath(own) !== realPath(users)) continue;
+      rmSync(own);
+      mkdirSync(own);
+      for (const { name } of readEntries(users)) symlinkSync(join(users, name), join(own, name));
     }
   }
 
@@ -128,6 +162,17 @@ export class PrivateHome {
         debug(`${users} was not kept: ${error}`);
       }
     }
+  }
+
+  private watch(paths: string[]): void {
+    const links = paths.flatMap((path) => {
+      const target = this.locate(path);
+      const real = realPath(target) ?? target;
+      if (this.unwatched.some((folder) => isInside(folder, real))) return [];
+      const shared = this.unwatched.filter((folder) => isInside(real, folder)).map((folder) => relative(real, folder));
+      return { link: join(this.folder, path), target, shared };
+    });
+    watchLinks(this.workspace, links);
   }
 
   /** Where a tool that goes by the variables has this usual path. */

@@ -22,6 +22,28 @@ export const INSTALL_CACHES: string[] = [
 /** The test command itself downloads into these. */
 export const BUILD_CACHES: string[] = ["go/pkg", ...inCaches("go-build"), ".m2/repository", ".gradle", ".nuget"];
 
+/** Tools write to these whenever they work. Unlike the caches above, one that is small is copied like any folder. */
+export const TOOL_STATE: string[] = [
+  ...[".cargo/registry", ".cargo/git", ".cargo/.global-cache", ".cargo/.package-cache", ".cargo/.package-cache-mutate"],
+  ...[".pyenv/shims", ".rbenv/shims", ".asdf/shims", ".volta/log", ".local/share/virtualenv", ".local/share/NuGet"],
+  ...[
+    ".ivy2",
+    ".sbt",
+    ".konan",
+    ".android",
+    ".dotnet",
+    ".pub-cache",
+    ".dart-tool",
+    ".hex",
+    ".stack",
+    ".cabal",
+    ".ccache",
+  ],
+  ...inCaches("npm", ".bun", "pdm", "hatch", "pipenv", "pre-commit", "mise", "nix", "coursier", "selenium", "torch"),
+  ...inCaches("ccache", "sccache", "bazel", "bazelisk", "zig", "golangci-lint", "staticcheck"),
+  ...inCaches("fontconfig", "mesa_shader_cache", "mesa_shader_cache_db"),
+];
+
 /** Each is named by its variable too, since these tools write the path by which they were found into their own files. */
 export const TOOLCHAINS: Record<string, string> = {
   NVM_DIR: ".nvm",

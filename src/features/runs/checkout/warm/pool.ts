@@ -5,6 +5,7 @@ import { digest, randomId } from "../../../../system/secrets.ts";
 import { type Kept, listFolders, removeFolder, Workspace } from "./workspace.ts";
 
 const KEEP_UNUSED_MS = 7 * 86_400_000;
+const WORKSPACE_NAME = /^[0-9a-f]{24}-[0-9a-f]{8}$/;
 
 /** The workspaces of all repositories. All that it knows is in its folder, so it needs no controller. */
 export class WorkspacePool {
@@ -29,6 +30,8 @@ export class WorkspacePool {
 
   /** Deletes the installs that are old, those of repositories that are gone, and the oldest of those past `maxBytes`. */
   async trim(maxBytes: number, isWanted: (repository: string) => boolean = existsSync): Promise<void> {
+    // A run reaches this folder as `../..`, and tools look upwards for packages and settings.
+    for (const path of listFolders(this.folder)) if (!WORKSPACE_NAME.test(basename(path))) await removeFolder(path);
     let room = maxBytes;
     for (const { workspace, install } of this.listInstalls()) {
       const { repository, usedAt, bytes } = install.record;

@@ -10,6 +10,7 @@ import { processTable } from "../../../../system/processes/table.ts";
 import { digest, randomId } from "../../../../system/secrets.ts";
 import type { PrivateHome } from "../private/home.ts";
 import { ShortFolder } from "../private/short-folder.ts";
+import { replaceHardLinks } from "./hard-links.ts";
 import { readSource, type Source, traceInstall } from "./install-trace.ts";
 import { isInstaller, readInstallerSettings, withoutEnv } from "./installers.ts";
 import { KeptCopy } from "./kept-copy.ts";
@@ -105,11 +106,17 @@ export class Workspace {
    * commands always run, since they may build the source or act outside the workspace.
    */
   async setUp(request: SetupRequest): Promise<void> {
-    const { commands, maxBytes, run } = request;
+    const { commands, pythons, maxBytes, run } = request;
     const firstOther = commands.findIndex((argv) => maxBytes === 0 || !isInstaller(argv));
     const installers = firstOther < 0 ? commands : commands.slice(0, firstOther);
     if (installers.length > 0) await this.install({ ...request, commands: installers });
+    const unlink = async (): Promise<void> => {
+      for (const folder of [this.root, ...pythons]) await replaceHardLinks(folder);
+    };
+    // A kept install is lent as a copy already.
+    if (installers.length > 0 && !this.lent) await unlink();
     for (const argv of commands.slice(installers.length)) await run(argv);
+    if (firstOther >= 0) await unlink();
   }
 
   /** A copy of something that the user has installed, as that is now. It lies outside `root`, since no commit made it. */
