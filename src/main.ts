@@ -11,6 +11,8 @@ async function main(args: string[]): Promise<void> {
   if (mode === "guard-hook") return (await import("./cli/hooks/guard.ts")).runGuard(subject);
   if (mode === "worktree-hook") return (await import("./cli/hooks/claude-worktrees.ts")).runWorktreeHook();
   if (mode === "sqlite-task") return (await import("./system/sqlite/task.ts")).runSqliteTask(args.slice(1));
+  if (mode === "env-filter")
+    return (await import("./features/databases/git-filter/smudge.ts")).runSmudge(args.slice(1));
   if (mode === "supervise")
     process.exit(await (await import("./features/agents/supervisor/supervisor.ts")).supervise(subject));
   return (await import("./cli/run.ts")).runCli(args);

@@ -8,7 +8,7 @@ import { Throwaways } from "./copies/throwaways.ts";
 import { ensureCopy } from "./copies/worktree-copy.ts";
 import { passwordVariables } from "./engines/client-programs.ts";
 import { CopiedEnvFiles } from "./env-files/copied-by-hand.ts";
-import { assertEnvFilesCanChange } from "./env-files/unchangeable.ts";
+import { assertEnvFilesCanChange } from "./env-files/unignored.ts";
 import { Migrations } from "./migrate.ts";
 import { type Address, urlWithoutPassword } from "./source/address.ts";
 import { findSourceCheckout, readSource, type Source } from "./source/source.ts";

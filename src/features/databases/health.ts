@@ -8,7 +8,7 @@ import { nameCopy } from "./copies/names.ts";
 import { CopyRecords } from "./copies/records.ts";
 import { isDue } from "./copies/upkeep.ts";
 import { withEngine } from "./engines/open.ts";
-import { assertEnvFilesCanChange } from "./env-files/unchangeable.ts";
+import { assertEnvFilesCanChange } from "./env-files/unignored.ts";
 import { findSourceCheckout, readSource, type Source } from "./source/source.ts";
 
 export interface DatabaseProbe {

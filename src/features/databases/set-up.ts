@@ -1,24 +1,11 @@
-import type { App } from "../../core/app.ts";
 import { AppError } from "../../core/errors.ts";
 import { shellWord } from "../../system/text.ts";
-import { type EnvironmentRequest, WorktreeEnvironment } from "../environment/index.ts";
+import { WorktreeEnvironment } from "../environment/index.ts";
 import { readRepositoryConfig } from "../projects/index.ts";
 import type { SetupStep } from "../worktrees/index.ts";
 import { CopyRecords } from "./copies/records.ts";
-import { pointAwayFromSource } from "./env-files/copied-by-hand.ts";
-import { assertCommitCanChange } from "./env-files/unchangeable.ts";
 import { Migrations } from "./migrate.ts";
-import { findSourceCheckout, readSource } from "./source/source.ts";
-
-/** The .env that has just been copied in names the source. */
-async function pointAwayFromSources(app: App, { repository, checkout, config }: EnvironmentRequest): Promise<void> {
-  if ((await findSourceCheckout(repository)).id === checkout.id) return;
-  for (const [name, database] of Object.entries(config.databases)) {
-    const source = await readSource(repository, name, database).catch(() => undefined);
-    if (source && !app.use(CopyRecords).findPresent(checkout.id, name))
-      await pointAwayFromSource(app, source, checkout);
-  }
-}
+import { readSource } from "./source/source.ts";
 
 function withRetryHint(error: unknown, path: string): unknown {
   if (!(error instanceof AppError)) return error;
@@ -28,14 +15,12 @@ function withRetryHint(error: unknown, path: string): unknown {
 
 /** The copies come before the set-up's commands, which may use them, and the migrations after, which need the install. */
 export const setUpDatabases: SetupStep = {
-  beforeCheckout: assertCommitCanChange,
   async beforeCommands({ app, signal, progress }, { repository, worktrees }, checkout) {
     // A config that cannot be read fails the commands. It must not keep a start without them from working.
     const config = await Promise.try(readRepositoryConfig, checkout.path, worktrees).catch(() => undefined);
     if (!config || Object.keys(config.databases).length === 0) return;
     const request = { repository, checkout, config, purpose: "setup", signal, progress } as const;
-    await WorktreeEnvironment.open(app, request).catch(async (error: unknown) => {
-      await pointAwayFromSources(app, request);
+    await WorktreeEnvironment.open(app, request).catch((error: unknown) => {
       throw withRetryHint(error, checkout.path);
     });
   },

@@ -12,6 +12,7 @@ import { clip, wtsCommand } from "../../system/text.ts";
 import { refreshWorktrees } from "../worktree-state/index.ts";
 import { readRepositoryConfig } from "./config.ts";
 import { Projects } from "./registry.ts";
+import { beforeCommand } from "./slots.ts";
 import type { Project } from "./tables.ts";
 
 export { worktreeContaining };
@@ -105,6 +106,7 @@ export async function resolveScope(app: App, target: Target, caller: Caller): Pr
   const environments = app.use(Environments);
   environments.enter(repository, caller);
   const worktrees = await refreshWorktrees(app, repository);
+  for (const prepare of app.contributions(beforeCommand)) await prepare(app, repository);
   const directory = caller.directory && realPath(caller.directory);
   const here = directory ? worktreeContaining(worktrees, directory) : undefined;
   if (here) environments.rememberLastCommand(repository, caller);

@@ -16,6 +16,9 @@ export const projectReleases: Slot<ProjectRelease> = new Slot();
 /** Runs once a project is removed, to drop the files that a feature kept for it. */
 export const projectCleanups: Slot<(project: Project, app: App) => Promise<void>> = new Slot();
 
+/** Runs before any command looks at a repository's worktrees, so keep it cheap. It must not throw. */
+export const beforeCommand: Slot<(app: App, repository: string) => Promise<void>> = new Slot();
+
 export interface FactsRequest {
   app: App;
   repository: string;

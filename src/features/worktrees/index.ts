@@ -7,6 +7,7 @@ export * from "./bases/operations.ts";
 export { rememberBase } from "./bases/remember.ts";
 export { findTaskBase, findTaskBases, foreignCommits, requireTaskBase, type TaskBase } from "./bases/task-base.ts";
 export { ClientsAtWork } from "./clients-at-work.ts";
+export { type FileGuard, fileGuards, type GuardedWorktree } from "./file-guards.ts";
 export { MigrationCollisions } from "./forecast/collisions/collisions.ts";
 export { type MigrationCollision, migrationCollision } from "./forecast/collisions/model.ts";
 export type { ConflictWith, ForecastConflict } from "./forecast/conflicts.ts";
@@ -46,10 +47,12 @@ export {
   replaceableFiles,
   type StartedWorktree,
 } from "./slots.ts";
+export { isBeingCheckedOut } from "./start/checkout.ts";
 export { possibleBranchNames, rereadWorktree, resolveTask } from "./start/names.ts";
 export * from "./start/operations.ts";
 export { Setups } from "./start/setup.ts";
 export * from "./start/setup-steps.ts";
 export { finishSetup, openWorktree, retrySetup, type StartRequest, type StartResult } from "./start/start.ts";
 export { choosePullRequestRemote } from "./start/start-point.ts";
+export { Trust } from "./trust.ts";
 export { KEEP_DAYS, KEEP_MS } from "./undo/archive.ts";

@@ -81,3 +81,12 @@ test("a value that the user has edited stays, with a warning, and a missing one 
   expect(edited.warnings[0]).toContain("wts exec");
   expect((await point(mains, "A=1")).text).toMatch(new RegExp(`^A=1\n#.*\nURL=postgres://localhost/${COPY}\n$`));
 });
+
+test("the copy of another database whose name begins alike is left alone", async () => {
+  const mains =
+    "URL=postgres://localhost/my_application_development\nQUEUE=postgres://localhost/my_application_development_queue\n";
+  const queue = "QUEUE=postgres://localhost/my_application_d_wts_task_abcdefabcd\n";
+  expect((await point(mains, mains.replace(/QUEUE.*\n/, queue))).text).toBe(
+    `URL=postgres://localhost/${COPY}\n${queue}`,
+  );
+});

@@ -114,22 +114,23 @@ test.each([
     await until(() => read(late, file).includes("_wts_late_"));
     expect(await byHand(late, insert(index))).toContain(String(index));
   }
-  own.write(late, { ".env": env });
-  await own.json(main, "wt", "list");
-  expect(read(late, ".env")).not.toBe(env);
+  for (const command of [
+    ["wt", "list"],
+    ["wt", "review", "late"],
+    ["db", "list"],
+  ]) {
+    own.write(late, { ".env": env });
+    await own.json(main, ...command);
+    expect(read(late, ".env"), command.join(" ")).not.toBe(env);
+  }
   expect(await byHand(main)).toBe("seed");
 });
 
-test("with a tracked .env, no loader reaches the source: a run gets that file changed, and the rest is refused", async () => {
+test("with a tracked .env, no loader in a run reaches the source", async () => {
   const config = `[worktrees]\nmerge_requires = ["test"]\n${overriding("eval $(cat .e*v)")}`;
   const files = { ".gitignore": ".env.local\n", ".env": newSource(), "1.sql": insert("migrated") };
   const main = repository("", `${config}${preset("edit", "sh", "-c", "echo A=1 >> .env")}`, files);
-  const refusal = await box.failure(main, "wt", "start", "task");
-  expect(refusal).toMatchObject({ code: "database_shared", hint: expect.stringContaining("git rm --cached .env") });
-  expect(box.git(main, "branch", "--list", "*task")).toBe("");
   const task = box.worktree(main, "plain");
-  expect((await box.failure(task, "env")).code).toBe("database_shared");
-  expect((await describe(task)).state).toBe("none");
   const tested = await run(task, "test");
   expect(tested.tail.at(-1)).toBe("migrated,seed,tested");
   expect(tested.verified).toBe(true);
@@ -143,20 +144,30 @@ test("with a tracked .env, no loader reaches the source: a run gets that file ch
 test.each([
   ["ignoring it", (main) => box.git(main, "rm", "-q", "--cached", ".env"), { ".gitignore": ".env\n" }],
   ["moving the setting", (main) => box.write(main, { ".env.local": read(main, ".env") }), { ".env": "A=1\n" }],
-])("a tracked .env is mended as the refusal says, by %s", async (_, mend, files) => {
-  const main = repository("", DATABASE, { ".gitignore": ".env.local\n", ".env": newSource() });
-  const older = box.worktree(main, "older");
-  expect((await box.failure(older, "env")).code).toBe("database_shared");
-  mend(main);
-  box.commit(main, files);
-  box.git(older, "merge", "-q", "--no-edit", "main");
-  await box.json(older, "env");
-  for (const worktree of [older, await start(main, "task")]) {
-    expect(await byHand(worktree, insert("own"))).toBe("own,seed");
-    expect(box.git(worktree, "status", "--porcelain")).toBe("");
-  }
-  expect(await byHand(main)).toBe("seed");
-});
+])(
+  "a tracked .env with a filter of its own is refused, and mended as the refusal says, by %s",
+  async (_, mend, files) => {
+    const main = repository("", DATABASE, {
+      ".gitignore": ".env.local\n",
+      ".gitattributes": ".env filter=secret\n",
+      ".env": newSource(),
+    });
+    const refusal = await box.failure(main, "wt", "start", "task");
+    expect(refusal).toMatchObject({ code: "database_shared", hint: expect.stringContaining("git rm --cached .env") });
+    expect(box.git(main, "branch", "--list", "*task")).toBe("");
+    const older = box.worktree(main, "older");
+    expect((await box.failure(older, "env")).code).toBe("database_shared");
+    mend(main);
+    box.commit(main, files);
+    box.git(older, "merge", "-q", "--no-edit", "main");
+    await box.json(older, "env");
+    for (const worktree of [older, await start(main, "task")]) {
+      expect(await byHand(worktree, insert("own"))).toBe("own,seed");
+      expect(box.git(worktree, "status", "--porcelain")).toBe("");
+    }
+    expect(await byHand(main)).toBe("seed");
+  },
+);
 
 test("an [env] that names the source is refused outside the main checkout", async () => {
   const env = newSource();

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { until } from "../../support/sandbox.ts";
 import { DATABASE, insert, preset, querySqlite, read, SEED, sharedSandbox } from "./support.ts";
 
-const { box, repository, start, byHand, describe, run, receipt } = sharedSandbox();
+const { box, repository, start, byHand, run, receipt } = sharedSandbox();
 
 const FILE = '[databases.app]\nfile = "app.db"\n';
 const names = (...path) => querySqlite(join(...path), "select name from items").map(({ name }) => name);
@@ -94,7 +94,7 @@ test("Prisma's relative URL is found beside its schema, and a file that is share
   );
 });
 
-test("a .env that is a link to main's becomes the worktree's own, and a tracked one is refused", async () => {
+test("a .env that is a link to main's becomes the worktree's own", async () => {
   const source = join(box.home, "linked.db");
   querySqlite(source, SEED);
   const env = `DATABASE_URL=sqlite://${source}\n`;
@@ -114,12 +114,6 @@ test("a .env that is a link to main's becomes the worktree's own, and a tracked 
   box.write(tested, { ".env": env });
   expect((await run(tested, "test")).verified).toBe(true);
   expect(await byHand(main), "after a run that goes by a copied .env").toBe("seed");
-
-  const tracked = box.worktree(main, "tracked", { ".gitignore": "", ".env": env });
-  expect((await box.wts(tracked, "exec", "--", "bun", "sql.js", insert("own"))).stderr).toContain("git rm --cached");
-  expect(box.git(tracked, "status", "--porcelain")).toBe("");
-  expect((await describe(tracked)).problem).toContain("git rm --cached .env");
-  expect(await byHand(main)).toBe("seed");
 });
 
 test("a relative path out of the checkout is redirected, and a reset replaces a file that the application made", async () => {

@@ -367,13 +367,14 @@ test("a server that fails is not said to clash with the worktree's own process",
   await box.json(main, "down");
 });
 
-test("a tracked .env gets a note with the fix, unless its path leads to each worktree's own file", async () => {
+test("a tracked .env gets a note with the fix only if a worktree's cannot be led to its own database", async () => {
   const app = { ".gitignore": "", "package.json": manifest({ dev: "next dev" }, { next: "16" }) };
-  for (const [url, isShared] of [
-    ["postgres://localhost/shop", true],
-    ["file:./dev.db", false],
+  for (const [url, attributes, isShared] of [
+    ["postgres://localhost/shop", ".env filter=git-crypt", true],
+    ["postgres://localhost/shop", "", false],
+    ["file:./dev.db", ".env filter=git-crypt", false],
   ]) {
-    const { config, notes } = await init({ ...app, ".env": `DATABASE_URL=${url}\n` });
+    const { config, notes } = await init({ ...app, ".gitattributes": attributes, ".env": `DATABASE_URL=${url}\n` });
     expect(config.databases.app).toEqual({ variable: "DATABASE_URL" });
     expect(notes.includes("git rm --cached .env")).toBe(isShared);
   }

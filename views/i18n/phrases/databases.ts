@@ -22,8 +22,12 @@ export const databasePhrases: Phrases = {
   "PostgreSQL will not clone {1} while it is in use or is another role's, and copying it takes pg_dump and psql {2} or newer. The PATH has none.":
     "PostgreSQL nie sklonuje bazy {1}, gdy jest używana lub należy do innej roli, a do skopiowania trzeba pg_dump i psql w wersji co najmniej {2}. W PATH ich nie ma.",
   "{1} is not there yet, so the copy starts empty": "{1} jeszcze nie istnieje, więc kopia zaczyna jako pusta",
-  "{1} names the main checkout's database, and Git does not ignore it, so a tool in another worktree would write to that database.":
-    "{1} wskazuje bazę danych głównego drzewa, a Git nie ignoruje tego pliku, więc narzędzie w innym drzewie pisałoby do tej bazy.",
+  "{1} is a link out of the checkout, so a tool in another worktree would write to the main checkout's database.":
+    "{1} jest dowiązaniem poza drzewo, więc narzędzie w innym drzewie pisałoby do bazy głównego drzewa.",
+  "{1} has a Git filter of its own, so a tool in another worktree would write to the main checkout's database.":
+    "{1} ma własny filtr Gita, więc narzędzie w innym drzewie pisałoby do bazy głównego drzewa.",
+  "{1} does not spell out the database's name, so a tool in another worktree would write to the main checkout's database.":
+    "{1} nie podaje nazwy bazy wprost, więc narzędzie w innym drzewie pisałoby do bazy głównego drzewa.",
   "{1} is a link out of the checkout, so it cannot be made to name the run's database.":
     "{1} jest dowiązaniem poza drzewo, więc nie może wskazać bazy danych przebiegu.",
   "The database {1} was configured while this run waited, so the run has no workspace.":

@@ -1,12 +1,14 @@
 import { basename, extname, isAbsolute, join } from "node:path";
 import type { App } from "../../../core/app.ts";
-import { randomId } from "../../../system/secrets.ts";
+import { digest, randomId } from "../../../system/secrets.ts";
 import { asciiWords } from "../../../system/text.ts";
-import type { Address } from "../source/address.ts";
+import { type Address, isSameServer } from "../source/address.ts";
+import type { Source } from "../source/source.ts";
 import type { Copy } from "../tables.ts";
 
 const MAX_SOURCE_LENGTH = 16;
 const MAX_LABEL_LENGTH = 18;
+export const MISSING_COPY_MARK = "_wts_not_copied_";
 
 function shorten(text: string, maxLength: number): string {
   return asciiWords(text).join("_").slice(0, maxLength).replace(/_$/, "") || "db";
@@ -28,14 +30,31 @@ export function nameCopy(app: App, source: Address, label: string): string {
   return source.engine === "sqlite" ? join(app.paths.data, "databases", name + extension) : name;
 }
 
-/** Whether `nameCopy` could have given this name, though that copy may be another worktree's or long gone. */
+function nameMissingCopyAlone(source: Address): string {
+  const { prefix, extension } = splitName(source);
+  return `${prefix}not_copied_${digest(source.writtenAs ?? source.database).slice(0, 10)}${extension}`;
+}
+
+/** For a worktree that has no copy yet: a name that leads nowhere. SQLite would create a file, but not its folder. */
+export function nameMissingCopy(app: App, source: Address): string {
+  const name = nameMissingCopyAlone(source);
+  return source.engine === "sqlite" ? join(app.paths.data, "databases", "not-copied", name) : name;
+}
+
+/** Whether we could have given this name, though that copy may be another worktree's or long gone. */
 export function isCopyName(source: Address, name: string): boolean {
+  if (name.includes(MISSING_COPY_MARK)) return basename(name) === nameMissingCopyAlone(source);
   return new RegExp(`(^|/)${splitName(source).prefix}\\w+_[0-9a-f]{10}(\\.\\w+)?$`).test(name);
 }
 
 /** Such a file belongs to its checkout, and is removed and restored with it. */
 export function liesInCheckout({ source, database }: Copy): boolean {
   return source.engine === "sqlite" && !isAbsolute(database);
+}
+
+/** Whether the application, as it is configured now, would find that copy. */
+export function fitsSource(copy: Copy, { address, pathInCheckout }: Source): boolean {
+  return isSameServer(copy.source, address) && pathInCheckout === (liesInCheckout(copy) ? copy.database : undefined);
 }
 
 /** Its name on the server, or its file's whole path. */

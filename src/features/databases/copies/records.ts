@@ -13,6 +13,8 @@ export class CopyRecords {
   readonly worktreeLocks: Serial = new Serial();
   /** By source: whatever reads it, or touches its template. Taken inside the lock above. */
   readonly sourceLocks: Serial = new Serial();
+  /** By worktree id: whatever changes its .env files. Never held while a copy is made. */
+  readonly envFileLocks: Serial = new Serial();
   private readonly byId = new Map<string, Copy>();
 
   constructor(private readonly app: App) {}

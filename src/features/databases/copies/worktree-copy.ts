@@ -4,19 +4,14 @@ import { KEEP_MS } from "../../worktrees/index.ts";
 import type { Work } from "../engines/engine.ts";
 import { withEngine } from "../engines/open.ts";
 import { pointEnvFiles } from "../env-files/point.ts";
-import { isSameServer } from "../source/address.ts";
+import { pointUnignoredEnvFiles } from "../env-files/unignored.ts";
 import type { Source } from "../source/source.ts";
 import type { Copy } from "../tables.ts";
 import { assertRoomForFile } from "./checkout-file.ts";
 import { dropCopy } from "./drop.ts";
 import { makeCopy } from "./make.ts";
-import { liesInCheckout, locateCopy, nameCopy } from "./names.ts";
+import { fitsSource, locateCopy, nameCopy } from "./names.ts";
 import { CopyRecords } from "./records.ts";
-
-/** Whether the application, as it is configured now, would find that copy. */
-export function fitsSource(copy: Copy, { address, pathInCheckout }: Source): boolean {
-  return isSameServer(copy.source, address) && pathInCheckout === (liesInCheckout(copy) ? copy.database : undefined);
-}
 
 /** Its server may have been made afresh. One that is merely down stops no command that does not need it. */
 async function isStillThere({ app }: Work, { address }: Source, database: string): Promise<boolean> {
@@ -50,10 +45,15 @@ export async function findOrMakeCopy(work: Work, source: Source, worktree: Workt
 
 /** A worktree's own copy, made if this is the first need of it, with the worktree's .env pointed at it. */
 export function ensureCopy(work: Work, source: Source, worktree: Worktree): Promise<Copy> {
+  const { worktreeLocks, envFileLocks } = work.app.use(CopyRecords);
   const ensure = async (): Promise<Copy> => {
     const copy = await findOrMakeCopy(work, source, worktree);
-    for (const warning of await pointEnvFiles(source, copy.database, worktree.path)) work.progress?.(warning);
+    const warnings = await envFileLocks.run(worktree.id, async () => {
+      await pointUnignoredEnvFiles(work.app, source, copy.database, worktree.path);
+      return pointEnvFiles(source, copy.database, worktree.path);
+    });
+    for (const warning of warnings) work.progress?.(warning);
     return copy;
   };
-  return work.app.use(CopyRecords).worktreeLocks.run(worktree.id, ensure, work.signal);
+  return worktreeLocks.run(worktree.id, ensure, work.signal);
 }

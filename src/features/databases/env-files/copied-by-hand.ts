@@ -1,31 +1,28 @@
 // A .env that someone copies from the main checkout names the source, and a tool may be run on it at any moment.
-import { relative } from "node:path";
+
 import type { App } from "../../../core/app.ts";
 import { Environments } from "../../../core/callers/environments.ts";
 import { shuttingDown, toAppError } from "../../../core/errors.ts";
 import { Serial } from "../../../core/jobs/serial.ts";
 import { debug } from "../../../system/diagnostics.ts";
 import { outsideAnyCall } from "../../../system/environment.ts";
-import { isDirectory } from "../../../system/files.ts";
+import { isDirectory, readTextFile } from "../../../system/files.ts";
 import { listMainCheckout, listWorktrees, type Worktree } from "../../../system/git/repository.ts";
 import { filesStamp } from "../../../system/git/stamps.ts";
 import { outsideAnyLook } from "../../../system/one-look.ts";
-import {
-  assertMayExecute,
-  type DatabaseConfig,
-  type FactsProvider,
-  readRepositoryConfig,
-} from "../../projects/index.ts";
+import { digest } from "../../../system/secrets.ts";
+import { assertMayExecute, type DatabaseConfig, readRepositoryConfig } from "../../projects/index.ts";
 import { KnownWorktrees, refreshWorktrees, type WorktreeListener } from "../../worktree-state/index.ts";
-import { Setups } from "../../worktrees/index.ts";
-import { isIgnored } from "../copies/checkout-file.ts";
-import { nameCopy } from "../copies/names.ts";
+import { isBeingCheckedOut, Setups } from "../../worktrees/index.ts";
+import { MISSING_COPY_MARK } from "../copies/names.ts";
 import { CopyRecords } from "../copies/records.ts";
 import { ensureCopy } from "../copies/worktree-copy.ts";
-import { findSourceCheckout, readSource, type Source } from "../source/source.ts";
+import { isFilterInstalled, refreshFilteredFiles, updateFilter } from "../git-filter/install.ts";
+import { readRules } from "../git-filter/rules.ts";
+import { findSourceCheckout, readMainSources, type Source } from "../source/source.ts";
 import { fileNamesSource } from "./find.ts";
-import { pointIgnoredEnvFiles } from "./point.ts";
-import { awayFromSource } from "./rewrite.ts";
+import { listSourcesToAvoid, pointAwayFromSource } from "./redirect.ts";
+import { assertEnvFilesCanChange, listFilesToFilter } from "./unignored.ts";
 import { EnvFileWatch } from "./watch.ts";
 
 function logFailure(error: unknown): void {
@@ -42,8 +39,8 @@ async function readDatabases(repository: string): Promise<[string, DatabaseConfi
 export class CopiedEnvFiles {
   /** For each repository that has databases, whether or not anyone is looking at it. */
   private readonly watches = new Map<string, EnvFileWatch>();
-  /** Of the .env files as they were last looked at, by worktree id and then by database. */
-  private readonly stamps = new Map<string, Map<string, string>>();
+  /** Of the .env files as they were last looked at, by worktree id. */
+  private readonly stamps = new Map<string, string>();
   private readonly checks = new Serial();
   private readonly stopping = new AbortController();
 
@@ -86,6 +83,8 @@ export class CopiedEnvFiles {
     if (databases.length === 0 || this.stopping.signal.aborted) {
       this.watches.get(repository)?.end();
       this.watches.delete(repository);
+      // The config no longer has databases.
+      if (readRules(repository)?.redirects.length && databases.length === 0) await updateFilter(this.app, repository);
       return;
     }
     const watch = this.watches.get(repository) ?? new EnvFileWatch(repository, () => this.checkSoon(repository));
@@ -97,59 +96,52 @@ export class CopiedEnvFiles {
       worktrees,
       databases.map(([, { dir }]) => dir),
     );
-    for (const [name, config] of databases) {
-      const source = await readSource(repository, name, config).catch(logFailure);
-      if (!source) continue;
-      for (const worktree of worktrees) {
-        // A set-up sees to the files that it copies.
-        if (this.app.use(Setups).state(worktree.id) === "running") watch.lookAgainLater();
-        else if (await this.hasNewFileNaming(source, worktree, watch.listFiles(worktree)).catch(logFailure))
-          await this.mend(source, worktree).catch(logFailure);
-      }
+    const sources = await readMainSources(repository);
+    const context = digest([databases, sources.map(({ address }) => address), isFilterInstalled(repository)]);
+    for (const checkout of [main, ...worktrees.filter((worktree) => !isBeingCheckedOut(worktree))]) {
+      const files = watch.listFiles(checkout);
+      const stamp = context + filesStamp(files);
+      if (this.stamps.get(checkout.id) === stamp) continue;
+      const look =
+        checkout === main ? this.filterIfTracked(repository, sources) : this.mend(repository, checkout, files);
+      if (await look.catch(logFailure)) this.stamps.set(checkout.id, stamp);
     }
   }
 
-  private async hasNewFileNaming(source: Source, { id, path }: Worktree, files: string[]): Promise<boolean> {
-    const stamps = this.stamps.get(id) ?? new Map<string, string>();
-    this.stamps.set(id, stamps);
-    const stamp = source.address.database + filesStamp(files);
-    if (stamps.get(source.name) === stamp) return false;
-    stamps.set(source.name, stamp);
-    for (const file of files)
-      if (fileNamesSource(source, file) && (await isIgnored(path, relative(path, file)))) return true;
-    return false;
+  /** From then on Git writes no worktree's tracked .env with the source's name, whoever runs it. */
+  private async filterIfTracked(repository: string, sources: Source[]): Promise<true> {
+    const paths = await Promise.all(sources.map((source) => listFilesToFilter(source, source.checkout.path)));
+    if (paths.flat().length > 0 || isFilterInstalled(repository))
+      await updateFilter(this.app, repository, paths.flat());
+    return true;
   }
 
-  private async mend(source: Source, worktree: Worktree): Promise<void> {
+  /** False if it must be tried again. */
+  private async mend(repository: string, worktree: Worktree, files: string[]): Promise<boolean> {
     const { app } = this;
-    await pointAwayFromSource(app, source, worktree);
+    const lacksCopy = files.some((file) => readTextFile(file)?.includes(MISSING_COPY_MARK));
+    // In a worktree of ours, the set-up makes the copy.
+    const isAnothers = app.use(Setups).state(worktree.id) === null;
+    for (const source of await listSourcesToAvoid(app, repository, worktree)) {
+      const namesSource = files.some((file) => fileNamesSource(source, file));
+      if (namesSource || lacksCopy) await pointAwayFromSource(app, source, worktree);
+      if (namesSource || (lacksCopy && isAnothers)) this.copySoon(source, worktree);
+    }
+    if (!isFilterInstalled(repository)) return true;
+    return app.use(CopyRecords).envFileLocks.run(worktree.id, () => refreshFilteredFiles(worktree.path));
+  }
+
+  private copySoon(source: Source, worktree: Worktree): void {
+    const { app } = this;
     const copy = async (): Promise<void> => {
       await refreshWorktrees(app, source.repository);
       await assertMayExecute(app, worktree.path);
+      await assertEnvFilesCanChange(source, worktree.path);
       await ensureCopy({ app, signal: this.stopping.signal }, source, worktree);
     };
-    app.use(Environments).run(source.repository, undefined, copy).catch(logFailure);
+    outsideAnyCall(() => app.use(Environments).run(source.repository, undefined, copy)).catch(logFailure);
   }
 }
-
-/** Without a copy, a name that leads nowhere is safer than the source's. */
-export function pointAwayFromSource(
-  app: App,
-  source: Source,
-  { id, path }: Pick<Worktree, "id" | "path">,
-): Promise<unknown> {
-  const records = app.use(CopyRecords);
-  const choose = (): string =>
-    records.findPresent(id, source.name)?.database ?? nameCopy(app, source.address, "not_copied");
-  return records.worktreeLocks.run(id, () => pointIgnoredEnvFiles(source, choose(), path, awayFromSource));
-}
-
-/** A list answers for every write that has finished. A page leaves that to the watch. */
-export const checkListedWorktrees: FactsProvider = async ({ app, repository, freshness }) => {
-  if (freshness === "recent") app.use(CopiedEnvFiles).follow(repository);
-  else await app.use(CopiedEnvFiles).check(repository);
-  return new Map();
-};
 
 export const checkNewWorktrees: WorktreeListener = {
   created: ({ repository }, app) => app.use(CopiedEnvFiles).follow(repository),

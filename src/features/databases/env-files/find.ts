@@ -1,15 +1,27 @@
 // Every package's files count, since each may name the database again.
 import { statSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { type Assignment, EnvValues, parseAssignments } from "../../../system/env-file.ts";
 import { neutralEnvironment } from "../../../system/environment.ts";
 import { readTextFile } from "../../../system/files.ts";
 import { git } from "../../../system/git/run.ts";
 import { isEnvFile } from "../../runs/index.ts";
-import { namesSource, readAssignments, type Source } from "../source/source.ts";
+import { namesSource, type Source } from "../source/source.ts";
+import { ENV_FILES, readAssignments } from "./folder.ts";
 
 /** People copy these, and no loader reads them. */
 const EXAMPLE = /[._-](example|sample|template|dist)$/;
+
+/** Tools read these without being told to. */
+export const READ_UNASKED: string[] = [...ENV_FILES, ".env.test", ".env.test.local", ".env.testing"];
+
+export function isReadUnasked(path: string): boolean {
+  return READ_UNASKED.includes(basename(path));
+}
+
+export function isLoadableName(path: string): boolean {
+  return isEnvFile(path) && !EXAMPLE.test(path);
+}
 
 /** `around` are the assignments of the folder's other files, which the text may refer to. */
 export function textNamesSource(source: Source, text: string, around: Assignment[]): boolean {
@@ -24,7 +36,7 @@ export function fileNamesSource(source: Source, file: string): boolean {
 
 /** `.env` may also be a virtual environment's folder. */
 export function isLoadable(file: string): boolean {
-  return isEnvFile(file) && !EXAMPLE.test(file) && Boolean(statSync(file, { throwIfNoEntry: false })?.isFile());
+  return isLoadableName(file) && Boolean(statSync(file, { throwIfNoEntry: false })?.isFile());
 }
 
 async function askGitForEnvFiles(root: string, options: string[]): Promise<string[]> {

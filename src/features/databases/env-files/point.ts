@@ -1,13 +1,14 @@
 import { lstatSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { copyInclude } from "../../../system/disk/includes.ts";
-import { EnvValues, parseAssignments } from "../../../system/env-file.ts";
+import { EnvValues } from "../../../system/env-file.ts";
 import { neutralEnvironment } from "../../../system/environment.ts";
 import { isDirectory, leadsOutside, readTextFile, realPath } from "../../../system/files.ts";
 import { isIgnored } from "../copies/checkout-file.ts";
-import { listEnvFiles, namesSource, readAssignments, type Source } from "../source/source.ts";
+import { namesSource, type Source } from "../source/source.ts";
 import { fileNamesSource, listIgnoredEnvFiles } from "./find.ts";
-import { addVariable, awayFromSource, type ChangeRule, rewriteEnvFile, toBytes } from "./rewrite.ts";
+import { listEnvFiles, readAssignments } from "./folder.ts";
+import { addVariable, awayFromSource, type ChangeRule, readAssignmentsAround, rewriteEnvFile } from "./rewrite.ts";
 
 export function readBytes(file: string): string {
   return readFileSync(file, "latin1");
@@ -36,11 +37,13 @@ async function editIfIgnored(root: string, named: string, change: (content: stri
 }
 
 /** A worktree that plain Git made has none yet. */
-async function bringEnvFiles({ checkout, config }: Source, root: string): Promise<void> {
+async function bringEnvFiles(source: Source, database: string, root: string, rule: ChangeRule): Promise<void> {
+  const { checkout, config } = source;
   if (readAssignments(join(root, config.dir)).some(({ name }) => name === config.variable)) return;
   for (const file of listEnvFiles(join(checkout.path, config.dir))) {
     const path = relative(checkout.path, file);
-    if (await isIgnored(root, path)) await copyInclude(checkout.path, root, path);
+    if (await isIgnored(root, path))
+      await copyInclude(checkout.path, root, path, (from) => pointingAt(source, database, from, rule));
   }
 }
 
@@ -73,8 +76,7 @@ export function pointingAt(
 ): (content: string) => string {
   // This refuses a file that is too large.
   readTextFile(file);
-  const others = listEnvFiles(dirname(file)).filter((other) => other !== file);
-  const around = others.flatMap((other) => parseAssignments(toBytes(readTextFile(other) ?? "")));
+  const around = readAssignmentsAround(file);
   return (content) => rewriteEnvFile(content, around, source, database, rule);
 }
 
@@ -112,7 +114,7 @@ export async function pointEnvFiles(
   const { variable, dir } = source.config;
   const folder = join(root, dir);
   if (!isDirectory(folder) || leadsOutside(root, folder)) return [];
-  if (variable) await bringEnvFiles(source, root);
+  if (variable) await bringEnvFiles(source, database, root, rule);
   await pointIgnoredEnvFiles(source, database, root, rule);
   if (source.pathInCheckout) return [];
   const value = variable && readVariable(folder, variable);

@@ -1,9 +1,12 @@
 // The texts here have one character for each byte, so that all but the database's name stays byte for byte.
+import { dirname } from "node:path";
 import { type Assignment, EnvValues, parseAssignments } from "../../../system/env-file.ts";
 import { neutralEnvironment } from "../../../system/environment.ts";
+import { readTextFile } from "../../../system/files.ts";
 import { isCopyName } from "../copies/names.ts";
 import { isSameServer, parseDatabaseUrl, urlWithDatabase } from "../source/address.ts";
 import type { Source } from "../source/source.ts";
+import { listEnvFiles } from "./folder.ts";
 
 const ADDED_NOTE = "# Added by wts: this worktree's own database.";
 const ADDED_LINES = /\r?\n# Added by wts: this worktree's own database\.\r?\n[^\r\n]*_wts_[^\r\n]*\r?\n/g;
@@ -16,20 +19,31 @@ function toText(bytes: string): string {
   return Buffer.from(bytes, "latin1").toString();
 }
 
+/** Those of the other files in its folder, which a file may refer to. */
+export function readAssignmentsAround(file: string): Assignment[] {
+  const others = listEnvFiles(dirname(file)).filter((other) => other !== file);
+  return others.flatMap((other) => parseAssignments(toBytes(readTextFile(other) ?? "")));
+}
+
+/** As much of a source as it takes to find it in a text. */
+interface KnownSource extends Pick<Source, "address" | "pathInCheckout" | "otherVariables" | "variables"> {
+  config: { variable?: string };
+}
+
 /** What a value must become, and the part of it that names the database. */
 type Change = { wanted: string; part?: string };
-export type ChangeRule = (name: string, value: string, source: Source, database: string) => Change | undefined;
+export type ChangeRule = (name: string, value: string, source: KnownSource, database: string) => Change | undefined;
 
 /** For a worktree: what names the source or a copy of it. Any other value is the user's own choice. */
-export function awayFromSource(name: string, value: string, source: Source, database: string): Change | undefined {
+export function awayFromSource(name: string, value: string, source: KnownSource, database: string): Change | undefined {
   const { address, config, pathInCheckout } = source;
   // A relative path already leads to the checkout's own file.
   if (pathInCheckout) return undefined;
   const url = parseDatabaseUrl(value);
   const named = url?.address.database ?? value;
   if (named === database && (!url || isSameServer(url.address, address))) return undefined;
-  const mustChange =
-    isCopyName(address, named) || named === address.database || (url?.written ?? value) === address.writtenAs;
+  const namesCopy = isCopyName(address, named) && !source.otherVariables.includes(name);
+  const mustChange = namesCopy || named === address.database || (url?.written ?? value) === address.writtenAs;
   if (url && isSameServer(url.address, address) && mustChange)
     return { wanted: urlWithDatabase(url, database), part: url.written };
   if (name !== config.variable || !(mustChange || value === "")) return undefined;
@@ -37,7 +51,12 @@ export function awayFromSource(name: string, value: string, source: Source, data
 }
 
 /** For a run: also whatever else the database's variables name. */
-export function toThrowawayOnly(name: string, value: string, source: Source, database: string): Change | undefined {
+export function toThrowawayOnly(
+  name: string,
+  value: string,
+  source: KnownSource,
+  database: string,
+): Change | undefined {
   const { address, pathInCheckout } = source;
   // The main checkout's relative path leads to the workspace's own file.
   if (pathInCheckout && (parseDatabaseUrl(value)?.written ?? value) === address.writtenAs) return undefined;
@@ -74,7 +93,7 @@ function* listEdits(
 export function rewriteEnvFile(
   original: string,
   around: Assignment[],
-  source: Source,
+  source: KnownSource,
   database: string,
   findChange: ChangeRule,
 ): string {

@@ -6,7 +6,7 @@ import { collectFolders } from "../../../system/snapshot/take.ts";
 import { CONFIG_FILE } from "../../projects/index.ts";
 import { isEnvFile } from "../../runs/index.ts";
 import { FolderWatches } from "../../worktree-state/index.ts";
-import { isLoadable, listIgnoredEnvFiles } from "./find.ts";
+import { isLoadable, listIgnoredEnvFiles, listUnignoredEnvFiles } from "./find.ts";
 
 /** In the common Git folder: what changes as a worktree comes, moves or goes. */
 const WORKTREE_RECORD = /^worktrees(\/[^/]+(\/(gitdir|commondir|locked))?)?$/s;
@@ -32,8 +32,8 @@ export class EnvFileWatch {
 
   /** Call it after each change, and before reading the files. `dirs` are watched even if they have no .env. */
   async cover(main: Worktree, others: Worktree[], dirs: string[]): Promise<void> {
-    this.mainsFolders ??= listIgnoredEnvFiles(main.path).then(
-      (files) => files.map((file) => relative(main.path, dirname(file))),
+    this.mainsFolders ??= Promise.all([listIgnoredEnvFiles(main.path), listUnignoredEnvFiles(main.path)]).then(
+      (files) => files.flat().map((file) => relative(main.path, dirname(file))),
       () => [],
     );
     const wanted = [...dirs, ...(await this.mainsFolders)];

@@ -1,13 +1,14 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, join, relative, resolve } from "node:path";
 import { type AppError, invalid, notFound } from "../../../core/errors.ts";
-import { type Assignment, EnvValues, parseAssignments } from "../../../system/env-file.ts";
+import { EnvValues } from "../../../system/env-file.ts";
 import { type Environment, neutralEnvironment } from "../../../system/environment.ts";
-import { isDirectory, readTextFile } from "../../../system/files.ts";
+import { readTextFile } from "../../../system/files.ts";
 import { findDefaultBranch } from "../../../system/git/bases.ts";
 import { listMainCheckout, listWorktrees, type Worktree } from "../../../system/git/repository.ts";
 import { isInside } from "../../../system/paths.ts";
-import { CONFIG_FILE, type DatabaseConfig } from "../../projects/index.ts";
+import { CONFIG_FILE, type DatabaseConfig, readRepositoryConfig } from "../../projects/index.ts";
+import { readAssignments } from "../env-files/folder.ts";
 import {
   type Address,
   type DatabaseUrl,
@@ -17,9 +18,6 @@ import {
   urlWithDatabase,
 } from "./address.ts";
 import { urlFromSettings } from "./settings-url.ts";
-
-/** A later one overrides those before it, as in Next.js, Vite and Symfony. */
-export const ENV_FILES = [".env", ".env.development", ".env.local", ".env.development.local"];
 
 /** The main checkout's database, which is only ever read. */
 export interface Source {
@@ -31,6 +29,8 @@ export interface Source {
   address: Address;
   /** For a SQLite file that the application finds from its own folder: the path from a checkout's root. */
   pathInCheckout?: string;
+  /** The main checkout's variables that name other databases, whose copies may have names like this one's. */
+  otherVariables: string[];
   /** The URL of another database on the same server, or of another file. Without one, the source's own. */
   url(database?: string): string;
   /** Every variable that names the source, such as Prisma's `DIRECT_URL` too, made to name that database. */
@@ -49,20 +49,13 @@ export async function findSourceCheckout(repository: string): Promise<Worktree> 
   throw notFound("database_source_missing", message, `Check ${name ?? "the default branch"} out in a worktree.`);
 }
 
-/** `.env` may also be a virtual environment's folder. */
-export function listEnvFiles(folder: string): string[] {
-  return ENV_FILES.map((name) => join(folder, name)).filter((file) => existsSync(file) && !isDirectory(file));
-}
-
-export function readAssignments(folder: string): Assignment[] {
-  return listEnvFiles(folder).flatMap((file) => parseAssignments(readTextFile(file) ?? ""));
-}
-
 /** Whether a variable leads to the source from any checkout. A path inside the checkout leads to that one's own file. */
 export function namesSource({ address, config, pathInCheckout }: Source, name: string, value: string): boolean {
   if (pathInCheckout) return false;
   const url = parseDatabaseUrl(value);
-  return url ? isSameDatabase(url.address, address) : name === config.variable && value === address.database;
+  if (!url) return name === config.variable && value === address.database;
+  // A file's path may be relative, as `../shared.db` is.
+  return isSameDatabase(url.address, address) || (url.address.engine === "sqlite" && url.written === address.writtenAs);
 }
 
 function unusableUrl(where: string): AppError {
@@ -122,9 +115,28 @@ export async function readSource(repository: string, name: string, config: Datab
     const main = takesUrl ? urlWithDatabase(url, database ?? own) : (database ?? address.database);
     return { ...Object.fromEntries(named), [config.variable]: main };
   };
+  const namesOther = (variable: string): boolean => {
+    const other = parseDatabaseUrl(values.get(variable) ?? "");
+    return other !== undefined && !isSameDatabase(other.address, url.address);
+  };
   return {
     ...{ repository, name, config, checkout, address, variables },
+    otherVariables: values.names.filter((variable) => variable !== config.variable && namesOther(variable)),
     pathInCheckout: isRelative ? relative(checkout.path, file) : undefined,
     url: (database = own) => urlWithDatabase(url, database),
   };
+}
+
+/** Those of the config that applies in a checkout. What cannot be read is left out: the next need of it reports that. */
+export async function readConfiguredSources(repository: string, root: string): Promise<Source[]> {
+  const config = await Promise.try(readRepositoryConfig, root, await listMainCheckout(repository)).catch(
+    () => undefined,
+  );
+  const read = Object.entries(config?.databases ?? {}).map(([name, one]) => readSource(repository, name, one));
+  return (await Promise.allSettled(read)).flatMap((result) => (result.status === "fulfilled" ? result.value : []));
+}
+
+export async function readMainSources(repository: string): Promise<Source[]> {
+  const checkout = await findSourceCheckout(repository).catch(() => undefined);
+  return checkout ? readConfiguredSources(repository, checkout.path) : [];
 }

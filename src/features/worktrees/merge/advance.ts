@@ -10,6 +10,7 @@ import { git, runGit } from "../../../system/git/run.ts";
 import type { SubmoduleProblem } from "../../../system/git/submodules.ts";
 import { changedPaths } from "../../../system/snapshot/take.ts";
 import { clip, shortList } from "../../../system/text.ts";
+import { guardCheckout } from "../file-guards.ts";
 import { Footprint } from "../forecast/footprint.ts";
 import { assertSettled, uncommittedPaths } from "../guards.ts";
 import { branchTip, NO_HOOKS, SLOW_GIT_TIMEOUT } from "../refs.ts";
@@ -93,6 +94,7 @@ export async function advanceCheckout(
   runsHooks = true,
 ): Promise<SubmoduleProblem[]> {
   const { path, branch, head } = checkout;
+  await guardCheckout(app, repository, to, checkout);
   const ours = head ? (await findFilesInTheWay(app, path, head, to)).ours : [];
   for (const file of ours) rmSync(join(path, file));
   const careful = [
@@ -155,6 +157,7 @@ export async function replaceCommits(
   const from = checkout.head ?? to;
   // An earlier try that switched the files and was then cut short has left them looking like local changes.
   if (!(await hasSwitchedFiles(path, from, to))) await assertUndisturbed(app, checkout, from, to);
+  await guardCheckout(app, repository, to, checkout);
   const { ours } = await findFilesInTheWay(app, path, from, to);
   const settings = runsHooks ? [] : NO_HOOKS;
   try {
@@ -180,6 +183,7 @@ export async function rewindBranch(
   const checkout = await findCheckout(repository, branch);
   const move = (next: string, current: string): Promise<string> =>
     git(checkout?.path ?? repository, ["update-ref", "-m", reason, `refs/heads/${branch}`, next, current]);
+  if (checkout) await guardCheckout(app, repository, to, checkout);
   await move(to, from);
   if (!checkout) return;
   await switchFiles(checkout.path, from, to).catch(async (error: unknown) => {

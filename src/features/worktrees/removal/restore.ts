@@ -3,12 +3,14 @@ import { dirname, join, relative } from "node:path";
 import { eq } from "drizzle-orm";
 import type { App } from "../../../core/app.ts";
 import { notFound } from "../../../core/errors.ts";
+import { report } from "../../../system/diagnostics.ts";
 import { isGitCryptLocked, lockGitCrypt } from "../../../system/git/git-crypt.ts";
 import { listWorktrees, readCheckedOutBranch, type Worktree, worktreeLabel } from "../../../system/git/repository.ts";
 import { git, runGit } from "../../../system/git/run.ts";
 import { readWorktreeId } from "../../../system/git/worktree-id.ts";
 import { pathBytes } from "../../../system/snapshot/scan.ts";
 import { refreshWorktrees } from "../../worktree-state/index.ts";
+import { type GuardedWorktree, guardFiles } from "../file-guards.ts";
 import { announceWorktreeChange, RepositoryLocks } from "../locks.ts";
 import { branchTip, NO_HOOKS, RESTORED, SLOW_GIT_TIMEOUT } from "../refs.ts";
 import type { ScriptCall } from "../scripts.ts";
@@ -20,6 +22,7 @@ import { Archive, type ArchiveManifest, PARTS } from "../undo/archive.ts";
 import { compactWhenIdle } from "../undo/compactor.ts";
 import { extract } from "../undo/extract.ts";
 import { moveFolder } from "../undo/folders.ts";
+import { DEAD_LINK } from "../undo/freeze.ts";
 import { listItems, onDisk } from "../undo/items.ts";
 import { unpackObjects } from "../undo/objects.ts";
 
@@ -115,6 +118,13 @@ async function putInPlace(app: App, archive: Archive): Promise<void> {
   }
 }
 
+/** A file that cannot be rewritten must not keep the work from coming back. */
+function guardRestoredFiles(app: App, repository: string, worktree: GuardedWorktree): Promise<void> {
+  return guardFiles(app, repository, worktree).catch((error: unknown) =>
+    report(`could not rewrite the files of ${worktree.path}`, error),
+  );
+}
+
 async function completeInPlace(app: App, archive: Archive): Promise<void> {
   const placed = archive.removal;
   const { repository, gitDir } = placed;
@@ -123,7 +133,9 @@ async function completeInPlace(app: App, archive: Archive): Promise<void> {
     await app.use(RepositoryLocks).repository.run(repository, () => lockGitCrypt(repository, gitDir));
   if (archive.exists()) await checkOutUnsaved(placed, archive.read());
   await refreshWorktrees(app, repository);
-  await app.use(Setups).set({ id: readWorktreeId(repository, gitDir), path: placed.path }, "skipped");
+  const worktree = { id: readWorktreeId(repository, gitDir), path: placed.path, branch: placed.branch };
+  await guardRestoredFiles(app, repository, worktree);
+  await app.use(Setups).set(worktree, "skipped");
   await archive.drop();
   announceWorktreeChange(app, placed.path);
 }
@@ -161,6 +173,15 @@ async function unpack(archive: Archive, manifest: ArchiveManifest): Promise<void
   await extract(removal.repository, archive, manifest.gitItems, aside.gitDir);
 }
 
+/** Its files are as they were at the removal, and the config may have changed since. Git must work there meanwhile. */
+async function guardFilesAside(app: App, { removal, aside }: Archive, id: string): Promise<void> {
+  const link = join(aside.path, ".git");
+  writeFileSync(join(aside.gitDir, "commondir"), `${removal.repository}\n`);
+  writeFileSync(link, `gitdir: ${aside.gitDir}\n`);
+  await guardRestoredFiles(app, removal.repository, { id, path: aside.path, branch: removal.branch });
+  writeFileSync(link, DEAD_LINK);
+}
+
 /** It may have been restored or forgotten while a call waited for the lock. */
 export async function assertStillRemoved(app: App, removal: Removal): Promise<void> {
   const [row] = await app.db.select().from(removals).where(eq(removals.id, removal.id));
@@ -185,6 +206,7 @@ async function restoreWhileLocked(call: ScriptCall, saved: Removal, path: string
   await hideIfNested(repository, worktrees, { path });
   const id = readWorktreeId(repository, new Archive(app, saved).aside.gitDir);
   await app.use(Trust).record(repository, { id, branch: named.branch }, manifest.stranger);
+  await guardFilesAside(app, new Archive(app, saved), id);
   await restoreBranch(app, named, manifest);
   // A start could otherwise take the name of the Git folder before it stands there.
   const archive = await app.use(RepositoryLocks).repository.run(repository, async () => {

@@ -20,6 +20,7 @@ import type { Scope } from "../../projects/index.ts";
 import { KnownWorktrees, refreshWorktrees } from "../../worktree-state/index.ts";
 import { rememberBase } from "../bases/remember.ts";
 import { deleteBranchIfUnmoved } from "../branch-deletion.ts";
+import { fileGuards, guardCheckout, guardFiles } from "../file-guards.ts";
 import { RepositoryLocks } from "../locks.ts";
 import { NO_HOOKS, SLOW_GIT_TIMEOUT } from "../refs.ts";
 import { removeWorktree } from "../removal/removal.ts";
@@ -62,8 +63,13 @@ async function removeDraft(app: App, start: Start): Promise<void> {
 }
 
 /** Git itself, and version 0.1.0, check out in place. Until that ends the worktree is locked, and has no index. */
-export function assertCheckedOut({ path, locked }: Worktree): void {
-  if (!locked || existsSync(join(readGitDir(path), "index"))) return;
+export function isBeingCheckedOut({ path, locked }: Worktree): boolean {
+  return Boolean(locked) && !existsSync(join(readGitDir(path), "index"));
+}
+
+export function assertCheckedOut(worktree: Worktree): void {
+  if (!isBeingCheckedOut(worktree)) return;
+  const { path } = worktree;
   throw conflict(
     "checkout_unfinished",
     `Git has not finished checking out ${path}, so files are missing there.`,
@@ -97,6 +103,7 @@ export async function createCheckout(
     app
       .use(RepositoryLocks)
       .repository.run(repository, () => git(repository, [...NO_HOOKS, ...args], markedGitOptions(start)));
+  let refusal: unknown;
   try {
     await hideIfNested(repository, await listWorktrees(repository), folder);
     // The branch is made by itself, because that runs a hook, which must not hold up other starts.
@@ -125,19 +132,27 @@ export async function createCheckout(
       throw new Error(
         "git-crypt is off in an untrusted worktree, so carried secrets would be committed as plain text.",
       );
+    await guardCheckout(app, repository, commit);
     await git(
       draft,
       [...hooks, "reset", "--quiet", "--hard", "--no-recurse-submodules"],
       markedGitOptions(start, signal),
     );
     await carry?.copyInto(draft, signal);
+    const drafted = { id, branch, path: draft };
+    await guardFiles(app, repository, drafted);
+    for (const guard of app.contributions(fileGuards))
+      await guard.assertSafe(app, repository, drafted).catch((error: unknown) => {
+        refusal = error;
+        throw error;
+      });
     assertFolderFree([], path);
     // Git would move the draft into an empty folder.
     if (existsSync(path)) rmdirSync(path);
     await inRepositoryTurn(["worktree", "move", "--", draft, path]);
   } catch (error) {
     await removeDraft(app, start);
-    throw startFailure(error, start, signal, "Nothing was left behind.");
+    throw refusal ?? startFailure(error, start, signal, "Nothing was left behind.");
   }
   await deleteFolder(dirname(draft));
   await refreshWorktrees(app, repository);

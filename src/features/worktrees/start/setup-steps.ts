@@ -5,8 +5,6 @@ import type { ScriptCall } from "../scripts.ts";
 
 /** A feature's part of a trusted worktree's set-up. Throwing fails the set-up. */
 export interface SetupStep {
-  /** Refuses a commit whose worktree could not be set up safely, while there is none yet. */
-  beforeCheckout(scope: Scope, commit: string): Promise<void>;
   /** Once the included files are there, even if the commands are skipped. */
   beforeCommands(call: ScriptCall, scope: Scope, worktree: WorktreeRef): Promise<void>;
   afterCommands(call: ScriptCall, scope: Scope, worktree: WorktreeRef): Promise<void>;

@@ -16,6 +16,7 @@ import {
   readRepositoryConfig,
   type Scope,
 } from "../../projects/index.ts";
+import { guardFiles, guardIncludes } from "../file-guards.ts";
 import { announceWorktreeChange, RepositoryLocks } from "../locks.ts";
 import { runScripts, type ScriptCall, scriptLogFile } from "../scripts.ts";
 import { SETUP_STATES, type SetupState, type Starter, setups } from "../tables.ts";
@@ -136,12 +137,16 @@ export function setUp(
       let setup: SetupState = "failed";
       try {
         const source = sourceCheckout(app, scope, path);
-        const copied = source ? await copyIncludes(source.path, path) : [];
+        const rewrite = source && (await guardIncludes(app, scope.repository, worktree, source.path));
+        const copied = source ? await copyIncludes(source.path, path, rewrite) : [];
         const steps = app.contributions(setupSteps);
         for (const step of steps) await step.beforeCommands(call, scope, worktree);
         const commands = runsCommands ? await prepareCommands(call, scope, path, source) : [];
         const retry = `The worktree is kept. Mend the cause, then run \`wts wt setup ${shellWord(worktreeLabel(worktree))}\` (MCP: create_worktree again).`;
-        await runScripts(call, "setup", worktree, commands, retry);
+        // The commands may bring files of their own, as `cp .env.example .env` does.
+        await runScripts(call, "setup", worktree, commands, retry).finally(() =>
+          guardFiles(app, scope.repository, worktree),
+        );
         for (const step of runsCommands ? steps : []) await step.afterCommands(call, scope, worktree);
         setup = runsCommands ? "done" : "skipped";
         const logFile = commands.length > 0 ? scriptLogFile(app.paths, id) : undefined;

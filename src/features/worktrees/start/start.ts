@@ -16,7 +16,6 @@ import { assertCheckedOut, createCheckout, finishCheckout } from "./checkout.ts"
 import { assertFolderFree, chooseFolder, type Folder } from "./folder.ts";
 import { possibleBranchNames, resolveBranchName } from "./names.ts";
 import { Setups, setUp, setupReport, sourceCheckout } from "./setup.ts";
-import { setupSteps } from "./setup-steps.ts";
 import { candidateBranches, findStartPoint, type StartPoint } from "./start-point.ts";
 
 export interface StartRequest {
@@ -118,9 +117,6 @@ async function findOrAdd(
   const point = await (carry
     ? findCarryPoint(call, scope, asked, branches, carry)
     : findStartPoint(scope, asked, branches, call));
-  // A pull request is untrusted at first, and gets no set-up.
-  if (point.pullRequest === undefined)
-    for (const step of app.contributions(setupSteps)) await step.beforeCheckout(scope, point.commit);
   const folder = chooseFolder(call, scope, point.branch, request.dir);
   const add = (): Promise<OpenedWorktree> => addWorktree(call, scope.repository, folder, point, carry);
   return app.use(RepositoryLocks).folder.run(folder.path, add, call.signal);

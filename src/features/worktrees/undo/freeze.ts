@@ -11,7 +11,7 @@ import { type Archive, type ArchiveManifest, PARTS } from "./archive.ts";
 import { listRegenerableFolders } from "./inventory.ts";
 
 /** Git prints this to a program that is still in the folder. The real link could come to point at a new worktree. */
-const DEAD_LINK = "gitdir: /this worktree was removed, and `wts wt restore` brings it back\n";
+export const DEAD_LINK = "gitdir: /this worktree was removed, and `wts wt restore` brings it back\n";
 
 async function readBranchSettings({ repository, branch }: Removal): Promise<ArchiveManifest["branchSettings"]> {
   const rows = (await tryGit(repository, ["config", "--local", "-z", "--get-regexp", "^branch\\."])) ?? "";
