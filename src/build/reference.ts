@@ -5,7 +5,7 @@ import { type JsonSchema, toJsonSchema } from "../core/operations/schemas.ts";
 import { FEATURES } from "../features/index.ts";
 import { CONFIG_FILE, repositoryConfig } from "../features/projects/index.ts";
 
-const NOTICE = "Written by `npm run generate` from the code. A test fails when it is out of date.";
+const NOTICE = "This page is written from the code by `npm run generate`.";
 
 /** Escapes what Markdown would take for a tag or a table's edge. Code spans already show tags as text. */
 function escapeMarkdown(text: string): string {
@@ -38,10 +38,13 @@ function commandReference(): string {
     const heading = `${words.includes(" ") ? "###" : "##"} \`wts ${[words, ...operands].join(" ")}\``;
     return [heading, `${escapeMarkdown(command.description())}.`, options.join("\n")].filter(Boolean).join("\n\n");
   });
+  const opening =
+    "Look up a command and its flags here. A normal day needs only the six that `wts --help` leads with, and the " +
+    "[tutorial](tutorial.md) teaches them.";
   const rules =
     "Commands exit 0 on success, 1 on failure, 2 on bad usage and 130 after Ctrl-C, and prompt only in a terminal. With `--json` they " +
     'print one document, and a failure is `{"error":{"code","message","hint"}}`, with `remedies` where a command leads on. Each `--help` has an example.';
-  return `${["# Commands", NOTICE, rules, ...sections].join("\n\n")}\n`;
+  return `${["# Commands", opening, rules, ...sections, NOTICE].join("\n\n")}\n`;
 }
 
 function operationRow({ name, summary, input, effect, permission, accounts }: Operation): string {
@@ -60,13 +63,14 @@ function operationReference(): string {
     ].join("\n");
   return `${[
     "# Tools and operations",
-    NOTICE,
-    "Each is also `POST /api/NAME` and `wts api NAME`. `GET /api/openapi.json` has the full schemas. `?` marks an optional field.",
+    "Everything that wts does is an operation, which an agent calls as an [MCP tool](mcp.md) and a script through the HTTP API.",
+    "Each is `POST /api/NAME` and `wts api NAME`. `GET /api/openapi.json` has the full schemas. `?` marks an optional field.",
     "Account is the [role](roles.md) that a person who signed in needs. With `anyone`, their roles decide what the call shows or changes.",
     section("MCP tools", ({ toolset, listedFor }) => toolset === "default" && !listedFor),
     section("MCP tools that need a credential", ({ toolset, listedFor }) => toolset === "default" && !!listedFor),
     section("The admin toolset", ({ toolset }) => toolset === "admin"),
     section("Not offered over MCP", ({ toolset }) => !toolset),
+    NOTICE,
   ].join("\n\n")}\n`;
 }
 
