@@ -5,6 +5,7 @@ import type { StartOptions } from "../service/definition.ts";
 import { isLoopback, isWildcard } from "../system/addresses.ts";
 import type { ControllerRecord } from "../system/controller/record.ts";
 import { isDirectory, realPath } from "../system/files.ts";
+import { DEFAULT_MCP_PORT, DEFAULT_PORT } from "../system/ports.ts";
 
 export interface ControllerOptions {
   host: string;
@@ -45,8 +46,8 @@ export function resolveOptions(options: StartOptions, environment: NodeJS.Proces
   }
   return {
     host: options.host === "localhost" ? "127.0.0.1" : (options.host ?? "127.0.0.1"),
-    port: options.port ?? readPort(environment, "WORKTREE_SWITCHER_PORT", 47831),
-    mcpPort: options.mcpPort ?? readPort(environment, "WORKTREE_SWITCHER_MCP_PORT", 47832),
+    port: options.port ?? readPort(environment, "WORKTREE_SWITCHER_PORT", DEFAULT_PORT),
+    mcpPort: options.mcpPort ?? readPort(environment, "WORKTREE_SWITCHER_MCP_PORT", DEFAULT_MCP_PORT),
     publicOrigin: options.publicUrl === undefined ? undefined : parsePublicOrigin(options.publicUrl),
     browseRoot: realPath(root) ?? root,
   };

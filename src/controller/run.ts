@@ -19,12 +19,14 @@ import { VERSION } from "../system/version.ts";
 import { onStopSignal, stopFeatures } from "./lifecycle.ts";
 import { lockOrFindController, openApp } from "./open.ts";
 import { allowedOrigins, type ControllerMode, networkOrigin, resolveOptions } from "./options.ts";
+import { endExposedSignIns } from "./taken-port.ts";
 
 /** Starts the controller and resolves once it answers. From then on, a signal is what ends the process. */
 export async function startController(start: StartOptions, mode: ControllerMode): Promise<ControllerRecord> {
   // A service's variables were chosen for it, but a shell's may be specific to the repository that it was in.
   if (mode !== "service") forgetShellVariables();
-  const { host, port, mcpPort, publicOrigin, browseRoot } = resolveOptions(start);
+  const options = resolveOptions(start);
+  const { host, port, mcpPort, publicOrigin, browseRoot } = options;
   const paths = resolvePaths(start);
   const other = await lockOrFindController(paths);
   if (other) {
@@ -32,7 +34,11 @@ export async function startController(start: StartOptions, mode: ControllerMode)
     throw conflict("controller_running", message, "Open it with `wts open`, or end it with `wts stop`.");
   }
   const app = await openApp(paths);
-  const dashboard = await HttpListener.open(host, port, "choose another with --port or WORKTREE_SWITCHER_PORT");
+  const dashboard = await HttpListener.open(host, port, "choose another with --port or WORKTREE_SWITCHER_PORT").catch(
+    async (error: unknown) => {
+      throw await endExposedSignIns(app, options, error);
+    },
+  );
   const mcp = await HttpListener.open(
     "127.0.0.1",
     mcpPort,

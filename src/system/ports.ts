@@ -2,6 +2,10 @@ import { connect, createServer, type Server } from "node:net";
 import { type AppError, conflict, errorCode, overLimit } from "../core/errors.ts";
 import { describeProcess, processTable } from "./processes/table.ts";
 
+/** The dashboard's and MCP's, unless the user chooses others. */
+export const DEFAULT_PORT = 47_831;
+export const DEFAULT_MCP_PORT = 47_832;
+
 export const LOOPBACKS = ["127.0.0.1", "::1"] as const;
 
 export function listen(server: Server, port: number, host: string): Promise<void> {

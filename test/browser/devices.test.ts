@@ -85,10 +85,11 @@ test("a dev server's page gets no credential, is refused by the dashboard, and c
 });
 
 /** Answers every path as a single-page app's dev server does. Its script reports what it finds in the storage. */
-async function serveAppOn(box, port) {
+async function serveAppOn(box, port, status = 200) {
   const requests = [];
   const server = createServer(({ url, headers }, response) => {
     requests.push({ url, authorization: headers.authorization });
+    response.statusCode = status;
     const isScript = url.endsWith(".js");
     response.setHeader("content-type", isScript ? "text/javascript" : "text/html");
     const report = 'fetch("/ran?" + JSON.stringify(self.localStorage))';
@@ -143,8 +144,9 @@ test("a server that takes the stopped controller's port gets no credential, and 
   shop.close();
   await box.controller();
   await press(tab, "Try again");
-  await tab.locator("#main").waitFor();
-  await page.locator("body:not(.is-offline)").waitFor();
+  await page.locator("body:not(.is-offline)").getByText("Pair this browser").waitFor();
+  await tab.goto((await box.json(box.home, "url")).url);
+  for (const open of [page, tab]) await open.locator("#main").waitFor();
 
   const again = await takePort();
   await tab.reload();
@@ -153,6 +155,54 @@ test("a server that takes the stopped controller's port gets no credential, and 
   await until(() => again.reports().length > 0);
   expect(again.reports()).toEqual(["/ran?{}"]);
   expect(again.requests.filter(({ authorization }) => authorization)).toEqual([]);
+});
+
+const reloadWithShift = async (page) =>
+  (await page.context().newCDPSession(page)).send("Page.reload", { ignoreCache: true });
+
+test.each([
+  ["the dashboard", {}, async () => {}],
+  ["the dashboard where there is no worker", { serviceWorkers: "block" }, async () => {}],
+  [
+    "the worker's page",
+    {},
+    async (page) => {
+      await page.reload();
+      await page.getByText("The controller is not answering here").waitFor();
+    },
+  ],
+])("a forced reload of %s finds no credential for the server that took the port", async (_, options, leaveOpen) => {
+  await using box = new Sandbox();
+  const port = await freePort();
+  box.env.WORKTREE_SWITCHER_PORT = String(port);
+  const { page } = await openDashboard(box, "", options);
+  if (!options.serviceWorkers) await page.waitForFunction(() => navigator.serviceWorker.controller);
+  const isPaired = () => page.evaluate(() => "token" in localStorage);
+  await box.killController();
+  await page.locator("body.is-offline").waitFor();
+  await leaveOpen(page);
+  expect(await isPaired()).toBe(true);
+
+  const shop = await serveAppOn(box, port);
+  await until(async () => !(await isPaired()));
+  await reloadWithShift(page);
+  await until(() => shop.reports().length > 0);
+  expect(shop.reports()).toEqual(["/ran?{}"]);
+});
+
+test("a proxy's failure in place of the stopped controller leaves the browser paired", async () => {
+  await using box = new Sandbox();
+  const port = await freePort();
+  box.env.WORKTREE_SWITCHER_PORT = String(port);
+  const { page } = await openDashboard(box);
+  await box.killController();
+  const proxy = await serveAppOn(box, port, 502);
+  await until(() => proxy.requests.length > 2);
+  proxy.close();
+  await box.controller();
+  await page.reload();
+  await page.locator("#main").waitFor();
+  expect(proxy.requests.filter(({ authorization }) => authorization)).toEqual([]);
 });
 
 test("in token mode the one token signs a browser in, until it is replaced", async () => {

@@ -12,10 +12,11 @@ import "./menus.js";
 import "./palette.js";
 import "./forms/record-picker.js";
 import "./forms/typed-text.js";
+import { CREDENTIAL_KEY } from "./controller-only.js";
 import { byId, delegate, htmx, on } from "./dom.js";
 import { load, markOffline, navigate, refresh, refreshSoon } from "./page.js";
 import { pairFromUrl } from "./pairing.js";
-import { applyTheme, CREDENTIAL_KEY, headers, switchTheme } from "./session.js";
+import { applyTheme, credential, headers, switchTheme } from "./session.js";
 
 const RETRY_MS = 2_000;
 
@@ -66,6 +67,13 @@ function followCredential() {
 }
 
 on("wts:credential", followCredential);
+
+// A page that gave its credential up has no stream to tell it that the controller is back.
+on("wts:answering", () => {
+  if (credential()) return;
+  document.body.classList.remove("is-offline");
+  followCredential();
+});
 
 delegate("click", "[data-refresh]", refresh);
 delegate("click", "[data-switch-theme]", switchTheme);

@@ -1,8 +1,6 @@
 // The browser's credential, and the reader's preferences. They are in the storage of this origin, which no other port or
 // host name can read. There is no cookie: every dev server on this host would get it.
-import { keepOtherPagesOut } from "./controller-only.js";
-
-export const CREDENTIAL_KEY = "token";
+import { CREDENTIAL_KEY, keepOtherPagesOut } from "./controller-only.js";
 
 export const credential = () => localStorage.getItem(CREDENTIAL_KEY) ?? "";
 

@@ -7,8 +7,9 @@ main { max-width: 34rem; margin: 12vh auto; padding: 0 1rem; }
 h1 { font-size: 1.4rem; }
 button { font: inherit; padding: 0.5rem 1rem; margin-bottom: 1.5rem; }`;
 
-// The worker steps aside only once nothing is left to read.
-const SCRIPT = `document.getElementById("again").onclick = () => location.reload();
+// The request sets the watcher going. The worker steps aside only once nothing is left to read.
+const SCRIPT = `fetch("/assets/icon.svg", { method: "HEAD" }).catch(() => {});
+document.getElementById("again").onclick = () => location.reload();
 document.getElementById("leave").onclick = async () => {
   localStorage.clear();
   sessionStorage.clear();
@@ -18,7 +19,7 @@ document.getElementById("leave").onclick = async () => {
 };`;
 
 /** What the service worker shows in place of another server's page. It can load nothing, so it holds all that it needs. */
-export function NoController({ locale }: Localized): Html {
+export function NoController({ locale, watcher }: Localized & { watcher: string }): Html {
   const t = locale.texts(noControllerTexts);
   return (
     <>
@@ -45,7 +46,7 @@ export function NoController({ locale }: Localized): Html {
               {t.leave}
             </button>
           </main>
-          <script>{raw(SCRIPT)}</script>
+          <script type="module">{raw(`${watcher}\n${SCRIPT}`)}</script>
         </body>
       </html>
     </>

@@ -1,6 +1,8 @@
 import { accountSwitches } from "../../core/callers/roles.ts";
 import type { Feature } from "../../core/feature.ts";
 import { authenticators } from "../../core/slots.ts";
+import { signIns } from "../devices/index.ts";
+import { browserSessions, SessionAddresses } from "./browser-sessions.ts";
 import { usesAccounts } from "./changes.ts";
 import { loadSignIn } from "./load.ts";
 import { migrations } from "./migrations/index.ts";
@@ -21,11 +23,13 @@ export const accountsFeature: Feature = {
   migrations,
   contributions: [
     accountSwitches.provide(usesAccounts),
+    signIns.provide(browserSessions),
     authenticators.provide(async (token, listener, app, address) => {
       if (listener !== "dashboard" || !isSessionToken(token) || !usesAccounts(app)) return undefined;
       return (await loadSignIn(app)).identifySession(app, token, address);
     }),
   ],
+  open: (app) => app.use(SessionAddresses).load(),
   start(app) {
     app.events.subscribe([{ topic: "settings" }], () => {
       if (!usesAccounts(app)) app.use(SessionSignals).outdateAll();

@@ -2,6 +2,7 @@ import { and, eq, isNull, or } from "drizzle-orm";
 import type { App } from "../../core/app.ts";
 import type { Identity } from "../../core/callers/caller.ts";
 import { SharedAuth } from "./better-auth.ts";
+import { SessionAddresses } from "./browser-sessions.ts";
 import { usesAccounts } from "./changes.ts";
 import { SessionSignals } from "./session-signals.ts";
 import { accounts, sessions } from "./tables.ts";
@@ -26,7 +27,9 @@ export async function identifySession(app: App, token: string, address: string):
 /** Once the dashboard has moved, a dev server may get its old address, and with it what the browser stored there. */
 export async function confineSession(app: App, token: string, address: string): Promise<void> {
   const found = await app.use(SharedAuth).auth.api.getSession({ headers: sessionHeaders(token) });
-  if (found) await app.db.update(sessions).set({ address }).where(eq(sessions.id, found.session.id));
+  if (!found) return;
+  await app.db.update(sessions).set({ address }).where(eq(sessions.id, found.session.id));
+  app.use(SessionAddresses).known.add(address);
 }
 
 /** Ends this session alone. One that has already ended is no error. */

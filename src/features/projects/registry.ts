@@ -11,7 +11,7 @@ import { repositoryName } from "../../system/git/repository.ts";
 import { findFreePort, hasListener, portInUse } from "../../system/ports.ts";
 import { randomId } from "../../system/secrets.ts";
 import { clip, plainLine, wtsCommand } from "../../system/text.ts";
-import { dashboardPortInUse, isDashboardPort } from "../devices/index.ts";
+import { controllerPortInUse, isControllerPort } from "../devices/index.ts";
 import type { WorktreeMove } from "../worktree-state/index.ts";
 import { findConfigKey, type RepositoryConfig } from "./config.ts";
 import { projectCleanups, projectReleases } from "./slots.ts";
@@ -158,14 +158,14 @@ export class Projects {
   /** A free port that no project has. */
   choosePort(from?: number): Promise<number> {
     const isTaken = (port: number): boolean =>
-      this.all.some((other) => other.port === port) || isDashboardPort(this.app, port);
+      this.all.some((other) => other.port === port) || isControllerPort(this.app, port);
     return this.usesObscurePorts
       ? findFreePort(OBSCURE_PORTS, isTaken, randomInt(...OBSCURE_PORTS))
       : findFreePort(STABLE_PORTS, isTaken, from);
   }
 
   private async assertPortUnused(port: number, repository: string): Promise<void> {
-    if (isDashboardPort(this.app, port)) throw dashboardPortInUse(port).offering(await this.suggestPort());
+    if (isControllerPort(this.app, port)) throw controllerPortInUse(port).offering(await this.suggestPort());
     const owner = this.all.find((project) => project.port === port);
     if (!owner) return;
     const isNamed = owner.repository === repository || mayNameOtherRepositories(this.app);

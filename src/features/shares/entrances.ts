@@ -1,5 +1,6 @@
 import type { App } from "../../core/app.ts";
 import { explainListenError, LOOPBACKS } from "../../system/ports.ts";
+import { controllerPortInUse, isControllerPort } from "../devices/index.ts";
 import { GatewayListener, PrivatePorts } from "../servers/index.ts";
 import { Gate } from "./gate.ts";
 import { parseOriginPort } from "./origins.ts";
@@ -43,6 +44,7 @@ export class Entrances {
   private async listen({ address, origin }: Share, shares: Map<string, Share>): Promise<GatewayListener> {
     const { app } = this;
     const port = address === null ? readProxySettings(app).proxy_port : parseOriginPort(origin);
+    if (isControllerPort(app, port)) throw controllerPortInUse(port);
     try {
       const listener = await GatewayListener.open(port, [address ?? LOOPBACKS[0]], (head) =>
         app.use(Gate).route(head, [...shares.values()]),

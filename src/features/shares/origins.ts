@@ -3,7 +3,7 @@ import type { App } from "../../core/app.ts";
 import { conflict, overLimit } from "../../core/errors.ts";
 import { explainListenError, tryListening } from "../../system/ports.ts";
 import { digest } from "../../system/secrets.ts";
-import { isDashboardPort } from "../devices/index.ts";
+import { controllerPortInUse, isControllerPort } from "../devices/index.ts";
 import { type Place, readProxySettings } from "./places.ts";
 import type { Share } from "./tables.ts";
 
@@ -16,10 +16,6 @@ export function isSamePreview(a: Preview, b: Preview): boolean {
 export function parseOriginPort(origin: string): number {
   const { port, protocol } = new URL(origin);
   return Number(port || (protocol === "https:" ? 443 : 80));
-}
-
-function isDashboardOrigin(app: App, origin: string): boolean {
-  return app.exposure?.origins.includes(origin) || isDashboardPort(app, parseOriginPort(origin));
 }
 
 export function toOrigin({ hostname, address }: Place, port: number): string {
@@ -36,7 +32,9 @@ function chooseProxyOrigin(app: App, place: Place, preview: Preview, open: Share
   const [origin] = [...ports.slice(first), ...ports.slice(0, first)]
     .map((port) => toOrigin(place, port))
     .filter(
-      (one) => !isDashboardOrigin(app, one) && !open.some(({ origin, kind }) => origin === one && kind === "link"),
+      (one) =>
+        !isControllerPort(app, parseOriginPort(one)) &&
+        !open.some(({ origin, kind }) => origin === one && kind === "link"),
     )
     .sort((a, b) => lastEnd(a) - lastEnd(b));
   if (origin) return origin;
@@ -47,8 +45,7 @@ function chooseProxyOrigin(app: App, place: Place, preview: Preview, open: Share
 async function checkNamedPort(app: App, place: Place, port: number, open: Share[]): Promise<string> {
   const origin = toOrigin(place, port);
   const hint = "Choose another --port, or leave it out.";
-  if (isDashboardOrigin(app, origin))
-    throw conflict("share_port_taken", `Port ${port} is the dashboard's, or was when a browser was paired.`, hint);
+  if (isControllerPort(app, port)) throw controllerPortInUse(port).with({ code: "share_port_taken", hint });
   if (open.some((share) => share.origin === origin))
     throw conflict("share_port_taken", `Another preview is shared at ${origin}.`, hint);
   if (place.address === null) return origin;

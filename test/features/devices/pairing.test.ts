@@ -1,10 +1,19 @@
 import { expect, test } from "bun:test";
 import { readdirSync, readFileSync } from "node:fs";
+import { createServer as createHttpServer } from "node:http";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { listen } from "../../../src/system/ports.ts";
+import { auth, invite, PASSWORD } from "../../support/accounts.ts";
 import { appFiles, freePort, Sandbox } from "../../support/sandbox.ts";
 import { hasIpv6 } from "../servers/gateway/support.ts";
+import { startController } from "../shares/support.ts";
+
+/** An account's session, as a browser at `origin` gets it. */
+async function signInAt(box, origin) {
+  const { invitation } = await invite(box, "Olga", "owner");
+  return (await auth(box, "accept", { invitation, password: PASSWORD }, { headers: { origin } })).body.token;
+}
 
 async function setUp(box) {
   box.env.WORKTREE_SWITCHER_PORT = String(await freePort());
@@ -129,6 +138,49 @@ test("no project or share gets the dashboard's port, nor one at which a device i
   expect(await refusal("share", "--host", "127.0.0.1", "--port", String(port))).toContain("is the dashboard's");
   await box.json(main, "device", "remove", "phone");
   await box.json(main, "up");
+});
+
+test("no server gets MCP's port, the public URL's, the default ones, or one at which an account is signed in", async () => {
+  await using box = new Sandbox();
+  const { main } = await box.project();
+  const first = new URL((await box.controller()).url);
+  await signInAt(box, first.origin);
+  const publicPort = await freePort();
+  const { mcpUrl } = await startController(box, "--public-url", `https://localhost:${publicPort}`);
+
+  const second = box.repository("second", appFiles("second"));
+  const refusal = async (...args) => (await box.failure(main, ...args)).message;
+  for (const port of [new URL(mcpUrl).port, publicPort, first.port, 47831, 47832].map(String)) {
+    expect(await refusal("project", "add", second, "--port", port)).toContain("is the dashboard's or MCP's");
+    expect(await refusal("share", "--host", "127.0.0.1", "--port", port)).toContain("is the dashboard's or MCP's");
+  }
+  box.write(box.home, { [box.configFile]: `[shares]\nproxy_port = ${first.port}\n` });
+  expect(await refusal("share", "--host", "localhost")).toContain("is the dashboard's or MCP's");
+  box.write(second, { ".worktree-switcher.toml": `[projects.second]\nport = ${publicPort}\n` });
+  expect((await box.failure(second, "up")).message).toContain("is the dashboard's or MCP's");
+});
+
+test("a start that finds a web server on the dashboard's port ends the sign-ins there, and other holders end none", async () => {
+  await using box = new Sandbox();
+  const { pair, status } = await setUp(box);
+  const { url } = await box.controller();
+  const tokens = [(await pair("phone")).token, await signInAt(box, url)];
+  const startBeside = async (server) => {
+    await box.json(box.home, "stop");
+    await listen(server, Number(new URL(url).port), "127.0.0.1");
+    const { message } = await box.failure(box.home, "url").finally(() => server.close());
+    await box.controller();
+    return { message, statuses: await Promise.all(tokens.map(status)) };
+  };
+
+  const harmless = await startBeside(createServer((socket) => socket.destroy()));
+  expect(harmless.message).not.toContain("signed out");
+  expect(harmless.statuses).toEqual([200, 200]);
+
+  const exposed = await startBeside(createHttpServer((_, response) => response.end("The shop")));
+  expect(exposed.message).toContain("the browsers at that address are signed out");
+  expect(exposed.statuses).toEqual([401, 401]);
+  expect(await box.json(box.home, "device", "list")).toEqual([]);
 });
 
 test.if(hasIpv6)("a server cannot take the dashboard's port on the other address of localhost", async () => {

@@ -66,8 +66,6 @@ export const accessPhrases: Phrases = {
     "{1} oznacza każdą sieć i żadne urządzenie nie otworzy takiego linku.",
   "{1} is not an address that this machine can listen on ({2}).":
     "Ten komputer nie może nasłuchiwać pod adresem {1} ({2}).",
-  "Port {1} is the dashboard's, or was when a browser was paired.":
-    "Port {1} należy do panelu albo należał, gdy parowano przeglądarkę.",
-  "Port {1} is the dashboard's, or was when a browser was paired. A page from there could act as the dashboard.":
-    "Port {1} należy do panelu albo należał, gdy parowano przeglądarkę. Strona z tego portu mogłaby działać jako panel.",
+  "Port {1} is the dashboard's or MCP's, or was when a browser signed in. A server on it could act in your name.":
+    "Port {1} należy do panelu lub MCP albo należał, gdy logowała się przeglądarka. Serwer na tym porcie mógłby działać w Twoim imieniu.",
 };

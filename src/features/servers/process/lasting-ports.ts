@@ -1,6 +1,7 @@
 import { eq } from "drizzle-orm";
 import type { App } from "../../../core/app.ts";
 import { Serial } from "../../../core/jobs/serial.ts";
+import { isControllerPort } from "../../devices/index.ts";
 import { findPlaceholders, type RepositoryConfig } from "../../projects/index.ts";
 import { lastingPorts } from "../tables.ts";
 import { PrivatePorts } from "./private-ports.ts";
@@ -20,6 +21,8 @@ export class LastingPorts {
 
   async load(): Promise<void> {
     for (const { worktreeId, name, port } of await this.app.db.select().from(lastingPorts)) {
+      // The dashboard has been there since, so the next use gets another.
+      if (isControllerPort(this.app, port)) continue;
       this.remember(worktreeId, name, port);
       this.app.use(PrivatePorts).keep(port);
     }

@@ -1,7 +1,7 @@
 import { randomInt } from "node:crypto";
 import type { App } from "../../../core/app.ts";
 import { findFreePort } from "../../../system/ports.ts";
-import { isDashboardPort } from "../../devices/index.ts";
+import { isControllerPort } from "../../devices/index.ts";
 
 /** Below the range that the kernel gives to outgoing connections, which could otherwise take one of these. */
 const PRIVATE_PORTS = [20_000, 29_999] as const;
@@ -13,7 +13,7 @@ export class PrivatePorts {
   constructor(private readonly app: App) {}
 
   async take(): Promise<number> {
-    const isTaken = (port: number): boolean => this.taken.has(port) || isDashboardPort(this.app, port);
+    const isTaken = (port: number): boolean => this.taken.has(port) || isControllerPort(this.app, port);
     for (;;) {
       const port = await findFreePort(PRIVATE_PORTS, isTaken, randomInt(...PRIVATE_PORTS));
       if (this.taken.has(port)) continue;

@@ -6,7 +6,7 @@ import { AppError } from "../../../core/errors.ts";
 import { Serial } from "../../../core/jobs/serial.ts";
 import type { WorktreeRef } from "../../../system/git/repository.ts";
 import { explainListenError, hasListener, LOOPBACKS, portInUse } from "../../../system/ports.ts";
-import { dashboardPortInUse, isDashboardPort } from "../../devices/index.ts";
+import { controllerPortInUse, isControllerPort } from "../../devices/index.ts";
 import { movePortRemedy, type Project, Projects } from "../../projects/index.ts";
 import { KnownWorktrees } from "../../worktree-state/index.ts";
 import type { Address } from "../gateway/address.ts";
@@ -155,7 +155,7 @@ export class Site {
 
   async assertStablePortFree(): Promise<void> {
     const { port } = this.project;
-    if (isDashboardPort(this.app, port)) throw await this.withOtherPort(dashboardPortInUse(port));
+    if (isControllerPort(this.app, port)) throw await this.withOtherPort(controllerPortInUse(port));
     if (await hasListener(port)) throw await this.withOtherPort(await portInUse(port, OTHER_PORT));
   }
 
@@ -207,8 +207,8 @@ export class Site {
       GatewayListener.open(port, [LOOPBACKS[0]], (head) => this.router(this, head, worktreeId));
     const stored = this.directPorts.get(worktreeId);
     const known = stored ?? this.formerPorts.get(worktreeId);
-    // The port changes only if another program took it while the project was down.
-    const kept = known ? await open(known).catch(() => undefined) : undefined;
+    // The port changes only if another program, or the dashboard, took it while the project was down.
+    const kept = known && !isControllerPort(this.app, known) ? await open(known).catch(() => undefined) : undefined;
     const listener = kept ?? (await open(await this.app.use(PrivatePorts).take()));
     const { port } = listener;
     this.direct.set(worktreeId, listener);
