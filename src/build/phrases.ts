@@ -76,7 +76,7 @@ async function findPhrases(): Promise<{ shown: Map<string, string>; written: str
   const shown = new Map<string, string>();
   const written = new Set<string>();
   await using api = new API({ cwd: ROOT });
-  for (const file of globSync("src/{core,dashboard,features,notes,system}/**/*.{ts,tsx}", {
+  for (const file of globSync("src/{core,dashboard,features,notes,presentation,system}/**/*.{ts,tsx}", {
     cwd: ROOT,
     ignore: NEVER_SHOWN,
   })) {

@@ -27,6 +27,18 @@ test.each([
   expect(await isRunning(stranger.child.pid)).toBe(true);
 });
 
+test.each([
+  ["this system's table", await processTable()],
+  ["ps and lsof, as on macOS", psTable],
+])("%s tells a file that is written from one that is read", async (_, table) => {
+  await using box = new Sandbox();
+  box.write(box.home, { read: "" });
+  const script = "exec 3<read 4>>appended 5<>both; echo ready; read _";
+  const { output } = box.spawn(box.home, ["sh", "-c", script], { input: null });
+  await until(() => output.stdout);
+  expect((await table.listWritten(box.home)).sort()).toEqual([`${box.home}/appended`, `${box.home}/both`]);
+});
+
 test("trees that share a listing read each environment once, and each finds only its own", async () => {
   await using box = new Sandbox();
   const real = await processTable();

@@ -87,6 +87,7 @@ const en = {
   notMoved: (name: string, base: string) => `${name} has not moved onto ${base} yet.`,
   moveUnpushed: (name: string, base: string) =>
     `${name} has moved onto ${base}, since its parent has landed. Publish that from its Pull request tab.`,
+  keptCopy: "A file was saved while wts replaced it. Take what you need from this copy, and delete it:",
   fetchAndSync: "Fetch and sync",
   rebaseOnto: (base: string) => `Rebase onto ${base}`,
   hasAllOf: (base: string) => `This worktree has all that is known of ${base}.`,
@@ -229,6 +230,7 @@ const pl: typeof en = {
   notMoved: (name, base) => `Gałąź ${name} nie została jeszcze przeniesiona na ${base}.`,
   moveUnpushed: (name, base) =>
     `Gałąź ${name} przeniesiono na ${base}, bo jej gałąź nadrzędna została scalona. Opublikuj to na jej karcie Pull request.`,
+  keptCopy: "Plik został zapisany, gdy wts go podmieniał. Weź z tej kopii to, czego potrzebujesz, i usuń ją:",
   fetchAndSync: "Pobierz i synchronizuj",
   rebaseOnto: (base) => `Zmień bazę na ${base}`,
   hasAllOf: (base) => `To drzewo robocze ma wszystkie znane commity z ${base}.`,

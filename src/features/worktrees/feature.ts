@@ -4,6 +4,7 @@ import { beforeUp, heirFinders } from "../servers/index.ts";
 import { formerPathColumns, worktreeListeners } from "../worktree-state/index.ts";
 import { Moves } from "./bases/moves.ts";
 import { syncAllWorktrees, syncWorktree } from "./bases/operations.ts";
+import { recoverCheckoutUpdates } from "./checkout/update.ts";
 import { recordsFollowWorktrees } from "./follow-worktrees.ts";
 import { listAllWorktrees, listWorktrees } from "./list/operations.ts";
 import {
@@ -14,7 +15,6 @@ import {
   mergeWorktree,
   rejectMerge,
 } from "./merge/operations.ts";
-import { recoverUnmerges } from "./merge/unmerge.ts";
 import { listMerges, unmergeWorktree } from "./merge/unmerge-operations.ts";
 import { migrations } from "./migrations/index.ts";
 import { cleanupWorktree, discardWorktree, listPrunableWorktrees, pruneWorktrees } from "./removal/operations.ts";
@@ -51,9 +51,9 @@ export const worktreesFeature: Feature = {
     await app.use(Setups).load();
   },
   async start(app) {
+    await recoverCheckoutUpdates(app);
     await recoverStarts(app);
     await recoverRemovals(app);
-    await recoverUnmerges(app);
     app.use(Moves).start();
   },
   stop: (app) => app.use(Moves).stop(),

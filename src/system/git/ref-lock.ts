@@ -1,5 +1,5 @@
 import { PassThrough } from "node:stream";
-import { conflict } from "../../core/errors.ts";
+import { type AppError, conflict, failed } from "../../core/errors.ts";
 import { clip } from "../text.ts";
 import { type GitOptions, runGit } from "./run.ts";
 
@@ -9,6 +9,16 @@ export interface HeadMove {
   reason: string;
   /** Options that come before Git's command. */
   settings: string[];
+  /** Moves HEAD itself, and leaves its branch where it is. */
+  detaches?: boolean;
+}
+
+/** A Git that a killed controller left behind lets go of its locks in a moment. */
+const WAIT_FOR_LOCKS = ["-c", "core.filesRefLockTimeout=2000", "-c", "reftable.lockTimeout=2000"];
+
+export function moveRefusedError(checkout: string, reason: string): AppError {
+  const message = `Git would not move ${checkout}: ${clip(reason, 1_000)}`;
+  return failed("merge_refused", message, "Follow Git's advice, and try again.");
 }
 
 /**
@@ -18,7 +28,7 @@ export interface HeadMove {
  */
 export async function moveHeadAfter(
   checkout: string,
-  { from, to, reason, settings }: HeadMove,
+  { from, to, reason, settings, detaches }: HeadMove,
   options: GitOptions,
   work: () => Promise<void>,
 ): Promise<void> {
@@ -29,8 +39,18 @@ export async function moveHeadAfter(
     said += chunk.toString();
     if (said.includes("prepare: ok")) locked.resolve("locked");
   };
-  input.write(`start\nupdate HEAD ${to} ${from}\nprepare\n`);
-  const ended = runGit(checkout, [...settings, "update-ref", "-m", reason, "--stdin"], { ...options, input, onOutput });
+  // Hooks and people read ORIG_HEAD to see what has changed.
+  input.write(`start\nupdate HEAD ${to} ${from}\nupdate ORIG_HEAD ${from}\nprepare\n`);
+  const args = [
+    ...settings,
+    ...WAIT_FOR_LOCKS,
+    "update-ref",
+    ...(detaches ? ["--no-deref"] : []),
+    "-m",
+    reason,
+    "--stdin",
+  ];
+  const ended = runGit(checkout, args, { ...options, input, onOutput });
   try {
     if ((await Promise.race([locked.promise, ended])) === "locked") {
       await work();
@@ -43,5 +63,6 @@ export async function moveHeadAfter(
   }
   const { exitCode, stderr } = await ended;
   if (exitCode === 0) return;
+  if (!stderr.includes(`but expected ${from}`)) throw moveRefusedError(checkout, stderr);
   throw conflict("worktree_changed", `Git would not move ${checkout}: ${clip(stderr, 500)}`, "Try again.");
 }

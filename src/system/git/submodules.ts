@@ -23,6 +23,8 @@ export interface SubmoduleUpdate {
   from?: string;
   /** For a change to the config that all worktrees share, which Git does not queue by itself. */
   inTurn<T>(work: () => Promise<T>): Promise<T>;
+  /** Takes a submodule that has files, and so may be in use, to another commit that it has. */
+  move(folder: string, from: string, to: string): Promise<void>;
   options?: GitOptions;
 }
 
@@ -33,6 +35,7 @@ interface Submodule {
 }
 
 const LOCAL_URL_VARIABLE = "WTS_SUBMODULE_COPY";
+const UPDATE_VARIABLE = "WTS_SUBMODULE_UPDATE";
 const ALLOW_LOCAL = ["-c", "protocol.file.allow=always"];
 const SUBMODULE = ["--literal-pathspecs", "submodule"];
 const LOCAL_TIMEOUT_MS = 15 * 60_000;
@@ -113,6 +116,7 @@ async function cloneLocally(
 async function checkOutSubmodule(
   checkout: string,
   submodule: Submodule,
+  current: string | undefined,
   copies: string[],
   update: SubmoduleUpdate,
 ): Promise<void> {
@@ -141,10 +145,15 @@ async function checkOutSubmodule(
   const isHere = isCheckedOut(folder) && (await findCommit(folder, commit));
   // A clone that has never been checked out has no files, even if its HEAD is right.
   const force = isCheckedOut(folder) && !existsSync(join(readGitDir(folder), "index")) ? ["--force"] : [];
-  const args = [...SUBMODULE, "update", "--checkout", ...force, isHere ? "--no-fetch" : "--progress", "--", path];
+  // With a command of ours in place of its checkout, Git only fetches.
+  const onlyFetch = [`--config-env=submodule.${submodule.name}.update=${UPDATE_VARIABLE}`, ...SUBMODULE, "update"];
+  const command = current ? onlyFetch : [...SUBMODULE, "update", "--checkout", ...force];
+  const args = [...command, isHere ? "--no-fetch" : "--progress", "--", path];
+  const env = { ...options.env, [UPDATE_VARIABLE]: "!true" };
   const limit = isHere ? {} : { timeoutMs: undefined, silenceMs: SILENCE_MS };
-  const { exitCode, stderr } = await runGit(checkout, args, { ...options, ...limit });
+  const { exitCode, stderr } = await runGit(checkout, args, { ...options, ...limit, env });
   if (exitCode !== 0) throw new Error(withoutProgress(stderr));
+  if (current) await update.move(folder, current, commit);
 }
 
 /** Checks out the recorded commit of each submodule, at any depth. One that fails does not stop the others. */
@@ -161,7 +170,7 @@ export async function updateSubmodules(checkout: string, update: SubmoduleUpdate
     if (before === commit || (before ? current !== before : current && current !== commit)) continue;
     const copies = update.others.map((other) => join(other, path)).filter(isCheckedOut);
     try {
-      if (current !== commit) await checkOutSubmodule(checkout, submodule, copies, update);
+      if (current !== commit) await checkOutSubmodule(checkout, submodule, current, copies, update);
       const inner = await updateSubmodules(folder, { ...update, others: copies, from: before });
       problems.push(...inner.map((problem) => ({ ...problem, path: `${path}/${problem.path}` })));
     } catch (error) {

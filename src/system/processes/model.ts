@@ -41,5 +41,7 @@ export interface ProcessTable {
   readVariable(pids: number[], name: string): Promise<Map<number, string[]>>;
   /** Whether a process has its working directory in one of these folders, or a file in them open. Give real paths. */
   isAnyOpen(folders: string[]): Promise<boolean>;
+  /** The files in this folder that a process has open for writing. Give a real path. */
+  listWritten(folder: string): Promise<string[]>;
   listeners(pids: number[]): Promise<ListeningSocket[]>;
 }

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { constants, lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { uptime } from "node:os";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { findValues, type ListeningSocket, type ProcessInfo, type ProcessTable } from "./model.ts";
@@ -97,6 +97,19 @@ export const procTable: ProcessTable = {
       await nextTurn();
     }
     return false;
+  },
+  async listWritten(folder) {
+    const written: string[] = [];
+    for (const pid of allPids()) {
+      for (const descriptor of listDescriptors(pid)) {
+        const path = readLink(pid, descriptor);
+        // The link's own mode says how the file was opened.
+        const mode = path?.startsWith(`${folder}/`) && unlessGone(() => lstatSync(`/proc/${pid}/${descriptor}`).mode);
+        if (path && mode && mode & constants.S_IWUSR) written.push(path);
+      }
+      await nextTurn();
+    }
+    return written;
   },
   async listeners(pids) {
     const sockets = listeningSockets();

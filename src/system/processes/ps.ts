@@ -60,6 +60,10 @@ export const psTable: ProcessTable = {
     // No answer at all means that lsof failed, not that nothing is open.
     return names.length < 2 || names.some((name) => folders.some((folder) => `${name}/`.startsWith(`n${folder}/`)));
   },
+  async listWritten(folder) {
+    const files = (await run("lsof", ["-nP", "-Fan"])).matchAll(/^a[wu]\nn(.*)$/gm);
+    return [...files].map(([, name = ""]) => name).filter((name) => name.startsWith(`${folder}/`));
+  },
   async listeners(pids): Promise<ListeningSocket[]> {
     return (await openFiles(pids, ["-iTCP", "-sTCP:LISTEN"])).map(({ pid, type, name }) => {
       const colon = name.lastIndexOf(":");

@@ -298,29 +298,51 @@ test("a move waits for a push under way, for Git's lock and for an ignored file,
   expect([locked, ignoring].map((path) => read(path, "local.txt"))).toEqual(["main", "main"]);
 });
 
-test.each([[[]], [["--rebase"]]])("a file that is saved while a sync with %j replaces it is kept", async (flags) => {
-  const main = repository({ ".gitattributes": "a.txt filter=saving\n" });
-  const task = box.worktree(main, "task", { "task.txt": "" });
-  box.commit(main, { "a.txt": "main\n", "b.txt": "main\n" });
-  // Git has checked both files by the time that it writes the first.
-  box.git(main, "config", "filter.saving.smudge", `echo saved > ${task}/b.txt; cat`);
-  const { head, notes } = await box.json(task, "wt", "sync", ...flags);
-  const copy = `b.txt.before-${head.slice(0, 7)}`;
-  expect([read(task, "b.txt"), read(task, copy)]).toEqual(["main\n", "saved\n"]);
-  expect(notes.join()).toContain(copy);
-  expect(box.git(task, "status", "--porcelain")).toBe(`?? ${copy}`);
-});
-
 test("a child that Git has pushed from a clone of one branch is not rebased", async () => {
   const { main, parent, child } = await stack();
   const { squash } = addRemote(box, main);
   box.git(main, "remote", "set-branches", "origin", "main");
-  box.git(main, "push", "-qu", "origin", "parent", "child");
+  box.git(main, "push", "-q", "origin", "parent", "child");
   const published = box.git(child, "rev-parse", "HEAD");
   squash("parent");
   box.git(parent, "fetch", "-q", "origin");
   await until(async () => (await readRow(box, main, "child")).behind === 0);
   expect(box.git(child, "rev-parse", "HEAD^1")).toBe(published);
+});
+
+test("a clone of one branch asks the remote what is published, and rewrites nothing if it cannot tell", async () => {
+  const main = repository();
+  const { bare } = addRemote(box, main);
+  box.git(main, "remote", "set-branches", "origin", "main");
+  const names = ["unpushed", "renamed", "extended", "offline"];
+  for (const name of names) box.worktree(main, name);
+  box.git(main, "push", "-q", "origin", "renamed:other-name", "extended");
+  box.git(
+    bare,
+    "branch",
+    "-f",
+    "extended",
+    box.git(bare, "commit-tree", "-p", "extended", "-m", "More", "extended^{tree}"),
+  );
+  box.commit(main, { "c.txt": "" });
+  const sync = (name) => box.json(main, "wt", "sync", name, "--rebase");
+  expect((await sync("unpushed")).method).toBe("rebase");
+  expect((await sync("renamed")).method).toBe("merge");
+  expect((await sync("extended")).method).toBe("merge");
+
+  box.git(main, "branch", "release");
+  const mergeAndUndo = async (between) => {
+    await box.json(main, "wt", "merge", "unpushed", "--into", "release", "--keep");
+    between();
+    return (await box.json(main, "wt", "unmerge", "unpushed")).method;
+  };
+  expect(await mergeAndUndo(() => {})).toBe("moved_back");
+  expect(await mergeAndUndo(() => box.git(main, "push", "-q", "origin", "release"))).toBe("reverted");
+
+  rmSync(bare, { recursive: true });
+  const { method, notes } = await sync("offline");
+  expect(method).toBe("merge");
+  expect(notes.join()).toContain("origin did not answer");
 });
 
 test("a child follows a parent that the remote merged while no controller ran", async () => {

@@ -31,7 +31,6 @@ export const worktreePhrases: Phrases = {
     "Gałąź {1} jest wybrana w głównym drzewie, którego nie można znaleźć.",
   "{1} is checked out in {2}, which cannot be found.":
     "Gałąź {1} jest wybrana w drzewie {2}, którego nie można znaleźć.",
-  "Git would not move {1} in {2}: {3}": "Git nie przesunął {1} w {2}: {3}",
   "{1} moved while the merge was being prepared.": "Gałąź {1} zmieniła się w trakcie przygotowań do scalenia.",
   "{1} changes the checks that {2} requires, so nothing was merged. {3}":
     "{1} zmienia sprawdzenia, których wymaga {2}, więc niczego nie scalono. <3>",
@@ -121,8 +120,10 @@ export const worktreePhrases: Phrases = {
   "{1} and {2} do not point to each other.": "{1} i {2} nie wskazują na siebie nawzajem.",
   "{1} has commits that are already pushed, so they were not rebased.":
     "{1} ma już wypchnięte commity, więc nie zmieniono ich bazy.",
-  "A file was saved while the sync replaced it. What was saved is in {1}.":
-    "Plik zapisano, gdy synchronizacja go podmieniała. Zapisana treść jest w {1}.",
+  "{1} was not rebased: this clone keeps no record of its pushes, and {2} did not answer.":
+    "Nie zmieniono bazy {1}: ten klon nie zapisuje, co z niego wypchnięto, a {2} nie odpowiada.",
+  "A file was saved while wts replaced it. What was saved is in {1}.":
+    "Plik zapisano, gdy wts go podmieniał. Zapisana treść jest w {1}.",
   "both sides continue from the same migration, so the history would have two ends":
     "obie strony wychodzą od tej samej migracji, więc historia miałaby dwa końce",
   "one side builds on a migration that the other deletes or renames":

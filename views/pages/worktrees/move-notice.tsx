@@ -6,7 +6,7 @@ import { worktreeTexts } from "../../i18n/worktrees.ts";
 import { worktreeName } from "../../links.ts";
 
 /** What is left to do for a child whose parent has landed on the remote. */
-export function MoveNotice({ locale, worktree }: Localized & { worktree: WorktreeRow }): Html | null {
+function NextStep({ locale, worktree }: Localized & { worktree: WorktreeRow }): Html | null {
   const t = locale.texts(worktreeTexts);
   const { moveObstacle: obstacle, moveUnpushed, base } = worktree;
   const names = [worktreeName(worktree), base ?? ""] as const;
@@ -20,5 +20,20 @@ export function MoveNotice({ locale, worktree }: Localized & { worktree: Worktre
       </p>
       <Advice locale={locale} error={obstacle} />
     </div>
+  );
+}
+
+export function MoveNotice({ locale, worktree }: Localized & { worktree: WorktreeRow }): Html {
+  return (
+    <>
+      <NextStep locale={locale} worktree={worktree} />
+      {worktree.keptCopies?.map((copy) => (
+        <div class="failure">
+          <p>
+            {locale.texts(worktreeTexts).keptCopy} <code>{copy}</code>
+          </p>
+        </div>
+      ))}
+    </>
   );
 }

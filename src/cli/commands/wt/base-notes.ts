@@ -1,5 +1,6 @@
 // Lines about bases, stacks and submodules, which several commands print.
 import type { MovedChild } from "../../../features/worktrees/index.ts";
+import { describeKeptCopy } from "../../../presentation/kept-copy-text.ts";
 import type { SubmoduleProblem } from "../../../system/git/submodules.ts";
 import { paint } from "../../output.ts";
 
@@ -7,14 +8,18 @@ export function describeNotes(notes: (string | undefined)[]): string[] {
   return [...new Set(notes)].flatMap((note) => (note ? paint("yellow", note) : []));
 }
 
+export function describeKeptCopies(copies: string[] = []): string[] {
+  return describeNotes(copies.map(describeKeptCopy));
+}
+
 export function describeChildren(children: MovedChild[] = []): string[] {
-  return children.flatMap(({ branch, base, obstacle }) =>
+  return children.flatMap(({ branch, base, obstacle, keptCopies }) =>
     obstacle
       ? [
           paint("yellow", `${branch} is now based on ${base}, but its commits have not moved: ${obstacle.message}`),
           `  ${paint(undefined, obstacle.hint)}`,
         ]
-      : `${paint("bold", branch)} moved onto ${paint("bold", base)}.`,
+      : [`${paint("bold", branch)} moved onto ${paint("bold", base)}.`, ...describeKeptCopies(keptCopies)],
   );
 }
 

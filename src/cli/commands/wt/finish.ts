@@ -9,7 +9,7 @@ import { call } from "../../call.ts";
 import { command, type ProjectOption, withProject } from "../../command.ts";
 import { paint, show, showProgress } from "../../output.ts";
 import { changeShellDirectory } from "../setup/shell-init.ts";
-import { describeChildren, describeNotes, describeSubmodules } from "./base-notes.ts";
+import { describeChildren, describeKeptCopies, describeNotes, describeSubmodules } from "./base-notes.ts";
 import { describeCollision } from "./review.ts";
 
 export interface MergeOptions extends ProjectOption {
@@ -121,6 +121,7 @@ function describeMerge(result: worktrees.MergeResult): string {
     ...describeNotes([result.baseNote]),
     ...describeChecks(result),
     ...describeSubmodules(result.submoduleProblems),
+    ...describeKeptCopies(result.keptCopies),
     ...(removed
       ? [describeRemoved(result, state === "merged")]
       : [...describeFallbacks(result.fellBack), ...describeChildren(result.children)]),

@@ -5,6 +5,7 @@ import type {
   WorktreeListing,
   WorktreeRow,
 } from "../../../features/worktrees/index.ts";
+import { describeKeptCopy } from "../../../presentation/kept-copy-text.ts";
 import { summarizePullRequest } from "../../../presentation/pull-request-text.ts";
 import { inStackOrder } from "../../../presentation/stack-order.ts";
 import { wtsCommand } from "../../../system/text.ts";
@@ -137,7 +138,13 @@ function describeMove({ branch, base, moveObstacle, moveUnpushed, pullRequest }:
 }
 
 function listNotes({ baseNote, notices = [], worktrees }: WorktreeListing): string[] {
-  return [...(baseNote ? [baseNote] : []), ...worktrees.flatMap(describeMove), ...notices.map(({ text }) => text)];
+  const copies = worktrees.flatMap(({ keptCopies = [] }) => keptCopies.map(describeKeptCopy));
+  return [
+    ...(baseNote ? [baseNote] : []),
+    ...worktrees.flatMap(describeMove),
+    ...copies,
+    ...notices.map(({ text }) => text),
+  ];
 }
 
 async function listEverywhere(): Promise<void> {

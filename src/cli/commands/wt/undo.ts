@@ -7,6 +7,7 @@ import { command, type ProjectOption, withProject } from "../../command.ts";
 import { paint, show } from "../../output.ts";
 import { table } from "../../table.ts";
 import { formatTime } from "../../time-text.ts";
+import { describeKeptCopies } from "./base-notes.ts";
 
 interface RestoreOptions extends ProjectOption {
   dir?: string;
@@ -79,6 +80,7 @@ async function unmerge(name: string | undefined, { project: projectId, dir }: Re
   await show(undone, () =>
     [
       outcomes[method],
+      ...describeKeptCopies(undone.keptCopies),
       `${task} is ${restored ? "back " : ""}in ${paint(undefined, path)}, and can be merged again.`,
       ...(restored ? [paint("dim", `Dependencies are not kept: wts wt setup ${shellWord(branch ?? path)}`)] : []),
     ].join("\n"),

@@ -5,7 +5,7 @@ import { listWorktrees, type Worktree } from "../../../system/git/repository.ts"
 import { clip, plainText } from "../../../system/text.ts";
 import { readNote } from "../../context/index.ts";
 import { serverFacts } from "../../servers/index.ts";
-import { Moves } from "../../worktrees/index.ts";
+import { listKeptCopies, Moves } from "../../worktrees/index.ts";
 import { agentLabel } from "../credentials.ts";
 import type { Agent } from "../tables.ts";
 
@@ -55,6 +55,14 @@ async function briefOnMove(app: App, { repository, worktreeId }: Agent): Promise
   ];
 }
 
+function briefOnKeptCopies({ worktree }: Agent): string[] {
+  if (!listKeptCopies(worktree)) return [];
+  return [
+    "A file here was saved while the worktree was being updated, and that save is kept in a copy. get_branch_context names" +
+      " it under keptCopies. Do not commit or delete it: tell the user.",
+  ];
+}
+
 /** What an agent is told before its task: where it is, its preview URLs and the branch context. */
 export async function buildBriefing(app: App, agent: Agent): Promise<AgentBriefing> {
   const { repository, worktree, branch } = agent;
@@ -69,6 +77,7 @@ export async function buildBriefing(app: App, agent: Agent): Promise<AgentBriefi
       " Others edit those too, so call get_branch_context before you save.",
     ...servers.slice(0, 20).map(({ project, previewUrl }) => `Your preview of ${project}: ${previewUrl}`),
     ...(await briefOnMove(app, agent)),
+    ...briefOnKeptCopies(agent),
     ...app.contributions(briefingParagraphs).flatMap((write) => write(app, { id: agent.worktreeId, branch }) ?? []),
     ...(note ? ["# Branch context", clip(plainText(note.content), MAX_CONTEXT_LENGTH)] : []),
   ];

@@ -1,15 +1,16 @@
 // Moves a target, so that each entry lands once or not at all wherever the controller is killed.
 import type { App } from "../../../core/app.ts";
 import { toAppError } from "../../../core/errors.ts";
+import { describeKeptCopy } from "../../../presentation/kept-copy-text.ts";
 import { pushCommit } from "../../../system/git/push.ts";
 import { worktreeLabel } from "../../../system/git/repository.ts";
 import { shortList } from "../../../system/text.ts";
 import {
-  advanceBranch,
   findCheckout,
   findMergeRecord,
   forgetMerge,
   isAncestor,
+  moveBranch,
   recordMerge,
 } from "../../worktrees/index.ts";
 import type { Outcome } from "../model.ts";
@@ -31,9 +32,14 @@ async function advance(
   to: string,
   entries: Entry[],
 ): Promise<void> {
-  const stale = await advanceBranch(app, repository, into, from, to, `merge ${shortList(entries.map(worktreeLabel))}`);
-  for (const { path, reason } of stale)
-    await app.use(QueueStore).addNote(entries, `The submodule ${path} of ${into} is not up to date: ${reason}`);
+  const moved = await moveBranch(app, repository, into, from, to, `merge ${shortList(entries.map(worktreeLabel))}`);
+  const notes = [
+    ...moved.submoduleProblems.map(
+      ({ path, reason }) => `The submodule ${path} of ${into} is not up to date: ${reason}`,
+    ),
+    ...(moved.keptCopies?.map(describeKeptCopy) ?? []),
+  ];
+  for (const note of notes) await app.use(QueueStore).addNote(entries, note);
 }
 
 /** The remote moves first: if it refuses, nothing has changed here, and the batch can be built again. */

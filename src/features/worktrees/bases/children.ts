@@ -4,6 +4,7 @@ import type { App } from "../../../core/app.ts";
 import { toAppError } from "../../../core/errors.ts";
 import { findBranchAsBase, USUAL_DEFAULT_BRANCHES } from "../../../system/git/bases.ts";
 import { listWorktrees, type Worktree } from "../../../system/git/repository.ts";
+import { keptCopies } from "../checkout/kept-copies.ts";
 import { announceWorktreeChange } from "../locks.ts";
 import { asOneStep, type ScriptCall } from "../scripts.ts";
 import { mergeRequests } from "../tables.ts";
@@ -27,6 +28,7 @@ export const movedChild = z.object({
   base: z.string(),
   /** Why its commits and files are as they were. `wts wt sync` moves them later. */
   obstacle: obstacle.optional(),
+  keptCopies,
 });
 
 export type MovedChild = z.output<typeof movedChild>;
@@ -51,12 +53,13 @@ async function follow(call: ScriptCall, repository: string, branch: string, base
     worktrees.find((worktree) => worktree.branch === name && !worktree.missing);
   const worktree = findWorktree(branch);
   if (!worktree) return [{ branch, base }];
+  const moved: MovedChild[] = [];
   try {
-    await syncTask(asOneStep(call), { repository, worktrees }, worktree.path, {});
+    const { keptCopies } = await syncTask(asOneStep(call), { repository, worktrees }, worktree.path, {});
+    moved.push({ branch, base, keptCopies });
   } catch (error) {
     return [{ branch, base, obstacle: describeObstacle(error) }];
   }
-  const moved: MovedChild[] = [{ branch, base }];
   for (const child of await listChildren(repository, branch)) {
     const isLeftBehind = (await findTaskBase(call.app, repository, child))?.inherited;
     if (isLeftBehind) moved.push(...(await follow(call, repository, child.branch, branch)));

@@ -16,6 +16,7 @@ import { inOneLook } from "../../../system/one-look.ts";
 import { digest } from "../../../system/secrets.ts";
 import type { Scope } from "../../projects/index.ts";
 import { WorktreeStates } from "../../worktree-state/index.ts";
+import { keptCopies, listKeptCopies } from "../checkout/kept-copies.ts";
 import { announceWorktreeChange, RepositoryLocks } from "../locks.ts";
 import { rereadWorktree } from "../start/names.ts";
 import { Trust } from "../trust.ts";
@@ -32,6 +33,7 @@ export const moveFacts = z.object({
   moveObstacle: obstacle.optional(),
   /** It has made that move, and its branch on the remote has not. */
   moveUnpushed: z.boolean().optional(),
+  keptCopies,
 });
 
 type MoveFacts = z.output<typeof moveFacts>;
@@ -111,7 +113,11 @@ export class Moves {
     return this.waiting.get(worktreeId)?.obstacle;
   }
 
-  async describe(repository: string, { id, head, branch }: Worktree): Promise<MoveFacts> {
+  async describe(repository: string, worktree: Worktree): Promise<MoveFacts> {
+    return { ...(await this.describeLastMove(repository, worktree)), keptCopies: listKeptCopies(worktree.path) };
+  }
+
+  private async describeLastMove(repository: string, { id, head, branch }: Worktree): Promise<MoveFacts> {
     if (this.waiting.get(id)?.head === head) return { moveObstacle: this.findObstacle(id) };
     if (this.movedTo.get(id) !== head) return {};
     const pushed = (await findBranchAsBase(repository, `refs/heads/${branch}`))?.upstream?.head;

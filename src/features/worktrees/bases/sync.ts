@@ -1,22 +1,21 @@
 import { z } from "zod";
 import { conflict } from "../../../core/errors.ts";
+import { describeKeptCopy } from "../../../presentation/kept-copy-text.ts";
 import { describeStanding } from "../../../system/git/bases.ts";
 import { shortRefName } from "../../../system/git/branches.ts";
 import { type Worktree, worktreeLabel } from "../../../system/git/repository.ts";
 import { git } from "../../../system/git/run.ts";
-import type { SubmoduleProblem } from "../../../system/git/submodules.ts";
 import { assertPresent, type Scope } from "../../projects/index.ts";
+import { keptCopies } from "../checkout/kept-copies.ts";
 import { assertNobodyWorks, assertSettled } from "../guards.ts";
 import { announceWorktreeChange, RepositoryLocks } from "../locks.ts";
-import { advanceCheckout, assertUndisturbed, replaceCommits } from "../merge/advance.ts";
+import { assertUndisturbed, moveWorktree } from "../merge/advance.ts";
 import { isAncestor } from "../refs.ts";
 import type { ScriptCall } from "../scripts.ts";
 import { rereadWorktree } from "../start/names.ts";
 import { submoduleProblems } from "../submodules.ts";
-import { Trust } from "../trust.ts";
 import { buildCatchUp } from "./catch-up.ts";
 import { recordForks } from "./forks.ts";
-import { keepingLateWrites } from "./late-writes.ts";
 import { rememberBase, toRemembered } from "./remember.ts";
 import { requireTaskBase, type TaskBase } from "./task-base.ts";
 
@@ -32,6 +31,7 @@ export const syncedWorktree = z.object({
   method: z.enum(["merge", "rebase"]).optional(),
   notes: z.array(z.string()),
   submoduleProblems,
+  keptCopies,
 });
 
 export type SyncedWorktree = z.output<typeof syncedWorktree>;
@@ -41,22 +41,6 @@ export interface SyncOptions {
 }
 
 const ASK_THE_AGENT = "Ask that agent to run `wts wt sync`, or end it: with `wts agent stop` or in its own terminal.";
-
-async function moveCheckout(
-  { app }: ScriptCall,
-  repository: string,
-  task: Worktree,
-  base: TaskBase,
-  [from, to]: [string, string],
-): Promise<SubmoduleProblem[]> {
-  const runsHooks = !app.use(Trust).findUntrusted(repository, task);
-  if (await isAncestor(repository, from, to)) {
-    await assertUndisturbed(app, task, from, to);
-    return advanceCheckout(app, repository, task, to, `merge ${base.label}`, runsHooks);
-  }
-  if (task.branch) await recordForks(app, repository, task.branch, from);
-  return replaceCommits(app, repository, task, to, `sync onto ${base.label}`, runsHooks);
-}
 
 /** The default branch itself has only its upstream to catch up with. */
 async function findSource({ app }: ScriptCall, repository: string, task: Worktree): Promise<TaskBase> {
@@ -102,12 +86,15 @@ export async function syncWhileLocked(
   const { commit, method, note } = await buildCatchUp({ cwd: path, task: { name, commit: head }, base, rebase });
   await assertNobodyWorks(call, scope, task, ASK_THE_AGENT);
   call.pointOfNoReturn();
-  const move = (): Promise<SubmoduleProblem[]> => moveCheckout(call, repository, task, base, [head, commit]);
-  const { result: submoduleProblems, kept } = await keepingLateWrites(path, [head, commit], move);
+  await assertUndisturbed(app, task, head, commit);
+  const isRewritten = !(await isAncestor(repository, head, commit));
+  if (isRewritten && branch) await recordForks(app, repository, branch, head);
+  const reason = `${isRewritten ? "sync onto" : "merge"} ${base.label}`;
+  const moved = await moveWorktree(app, repository, task, head, commit, reason);
   await remember(method === "merge");
   announceWorktreeChange(app, path);
-  const copies = kept.map((copy) => `A file was saved while the sync replaced it. What was saved is in ${copy}.`);
-  return { ...synced, head: commit, method, submoduleProblems, notes: [synced.notes, note ?? [], copies].flat() };
+  const copies = moved.keptCopies?.map(describeKeptCopy) ?? [];
+  return { ...synced, head: commit, method, ...moved, notes: [synced.notes, note ?? [], copies].flat() };
 }
 
 /** Brings a task up to its base, or changes nothing and throws the reason. It takes the worktree's lock. */

@@ -1,6 +1,6 @@
 import { MCP_PAGE_BYTES, shortenPage } from "../../../core/operations/paging.ts";
 import { summarizePullRequest } from "../../../presentation/pull-request-text.ts";
-import { clip } from "../../../system/text.ts";
+import { clip, shortList } from "../../../system/text.ts";
 import type { WorktreeRow } from "./row.ts";
 
 interface Listing {
@@ -23,6 +23,7 @@ function summarize(row: WorktreeRow): string {
     behind > 0 && `${behind} behind`,
     inProgress && `in a ${inProgress}`,
     row.needsSync && (row.moveObstacle ? `needs sync (${row.moveObstacle.code})` : "needs sync"),
+    row.keptCopies && `a save was kept as ${shortList(row.keptCopies, 3)}`,
     row.merged && "merged",
     row.untrusted && "untrusted",
     row.pullRequest && summarizePullRequest(row.pullRequest),

@@ -6,6 +6,7 @@ import { describeStanding } from "../../../system/git/bases.ts";
 import { type Worktree, worktreeLabel } from "../../../system/git/repository.ts";
 import { assertPresent, type Scope } from "../../projects/index.ts";
 import { moveChildren, movedChild } from "../bases/children.ts";
+import { keptCopies } from "../checkout/kept-copies.ts";
 import { migrationCollision } from "../forecast/collisions/model.ts";
 import { announceWorktreeChange, RepositoryLocks } from "../locks.ts";
 import { isAncestor } from "../refs.ts";
@@ -14,7 +15,7 @@ import { leaveMergedWorktree } from "../removal/stable-ports.ts";
 import { rereadWorktree } from "../start/names.ts";
 import { submoduleProblems } from "../submodules.ts";
 import { mergeRequests, STRATEGIES } from "../tables.ts";
-import { advanceBranch } from "./advance.ts";
+import { moveBranch } from "./advance.ts";
 import {
   type FailingPreset,
   failingPreset,
@@ -57,6 +58,7 @@ export const mergeResult = z.object({
   /** Says so if the target's upstream has commits that the local branch lacked. */
   baseNote: z.string().optional(),
   submoduleProblems,
+  keptCopies,
   /** The tasks that were stacked on this one. */
   children: z.array(movedChild).optional(),
   removed: z.boolean(),
@@ -121,7 +123,7 @@ async function moveTarget(
   { app, caller }: Call,
   repository: string,
   { task, plan }: Prepared,
-): Promise<Pick<MergeResult, "mergeId" | "submoduleProblems">> {
+): Promise<Pick<MergeResult, "mergeId" | "submoduleProblems" | "keptCopies">> {
   const { target, head, result } = plan;
   const { path, branch } = task;
   const tips = { into: target.name, before: target.commit, after: result };
@@ -136,10 +138,7 @@ async function moveTarget(
   });
   try {
     const reason = `merge ${worktreeLabel(task)}`;
-    return {
-      mergeId,
-      submoduleProblems: await advanceBranch(app, repository, target.name, target.local, result, reason),
-    };
+    return { mergeId, ...(await moveBranch(app, repository, target.name, target.local, result, reason)) };
   } catch (error) {
     // A hook that hangs fails the call after the branch has moved.
     if (!(await isAncestor(repository, result, `refs/heads/${target.name}`))) await forgetMerge(app, mergeId);
@@ -162,7 +161,7 @@ async function mergeWhileLocked(
   const isUpToDate = plan.result === plan.target.commit;
   call.pointOfNoReturn();
   if (!isUpToDate) call.progress(`Merging ${name} into ${into}`);
-  const { mergeId, submoduleProblems } = isUpToDate ? {} : await moveTarget(call, scope.repository, prepared);
+  const { mergeId, ...moved } = isUpToDate ? {} : await moveTarget(call, scope.repository, prepared);
   onLanded(plan.head, isUpToDate);
   await app.db.delete(mergeRequests).where(eq(mergeRequests.worktreeId, task.id));
   announceWorktreeChange(app, path);
@@ -173,7 +172,7 @@ async function mergeWhileLocked(
     verified: gate.changes.length > 0 ? [] : gate.presets,
     ...{ gateChanges: gate.changes, failing, settingsFromTask, rewrittenByHook: rewritten.slice(0, 50) },
     migrationCollisions: plan.migrationCollisions,
-    submoduleProblems,
+    ...moved,
     baseNote: describeStanding(plan.target.base),
     removed: false,
   };

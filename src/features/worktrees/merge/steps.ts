@@ -1,4 +1,6 @@
 // The steps of a merge, for the merge queue, which takes them for many tasks at once.
+
+export { listKeptCopies } from "../checkout/kept-copies.ts";
 export { CommitHistory } from "../history.ts";
 export { announceWorktreeChange, RepositoryLocks } from "../locks.ts";
 export { isAncestor } from "../refs.ts";
@@ -6,7 +8,7 @@ export { removeWorktree } from "../removal/removal.ts";
 export { asOneStep, type ScriptCall } from "../scripts.ts";
 export { readWorktreeSettings } from "../settings.ts";
 export { rereadWorktree } from "../start/names.ts";
-export { advanceBranch, assertUndisturbed, findCheckout } from "./advance.ts";
+export { assertUndisturbed, findCheckout, moveBranch } from "./advance.ts";
 export { gateChangedError } from "./checks.ts";
 export { buildMergeCommit, readTreeId } from "./combine.ts";
 export { commitAll } from "./commit-all.ts";

@@ -7,6 +7,7 @@ import { worktreeLabel } from "../../../system/git/repository.ts";
 import { shortList } from "../../../system/text.ts";
 import { isoTime } from "../../../system/time.ts";
 import { projectField, resolveScope, type Scope } from "../../projects/index.ts";
+import { keptCopies } from "../checkout/kept-copies.ts";
 import { findRecordNamed } from "../start/names.ts";
 import { worktreeNamed } from "../start/operations.ts";
 import { sourceCheckout } from "../start/setup.ts";
@@ -77,6 +78,7 @@ export const unmergeWorktree = defineOperation({
     ...worktreeNamed,
     /** False if its worktree had been kept. */
     restored: z.boolean(),
+    keptCopies,
   }),
   permission: "person",
   accounts: "operator",

@@ -1,7 +1,6 @@
-import { eq, isNotNull } from "drizzle-orm";
+import { eq } from "drizzle-orm";
 import type { App } from "../../../core/app.ts";
 import { conflict, notFound } from "../../../core/errors.ts";
-import { report } from "../../../system/diagnostics.ts";
 import { listWorktrees, type Worktree, worktreeLabel } from "../../../system/git/repository.ts";
 import { findCommit } from "../../../system/git/revisions.ts";
 import { assertPresent, type Scope } from "../../projects/index.ts";
@@ -16,14 +15,7 @@ import { createCheckout, finishCheckout } from "../start/checkout.ts";
 import { assertFolderFree, renameFolder } from "../start/folder.ts";
 import { rereadWorktree } from "../start/names.ts";
 import { type MergeRecord, merges } from "../tables.ts";
-import {
-  advanceBranch,
-  advanceCheckout,
-  assertUndisturbed,
-  findCheckout,
-  rewindBranch,
-  switchFiles,
-} from "./advance.ts";
+import { assertUndisturbed, findCheckout, moveBranch, moveWorktree } from "./advance.ts";
 import { forgetMerge } from "./records.ts";
 import { isBuiltUpon, makeReapplication, makeRevert } from "./revert.ts";
 
@@ -42,6 +34,7 @@ export interface Unmerged {
   head: string;
   task: Worktree;
   restored: boolean;
+  keptCopies?: string[];
 }
 
 async function planTargetMove(app: App, merge: MergeRecord): Promise<TargetMove> {
@@ -142,13 +135,13 @@ async function unmergeWhileLocked(
   call.pointOfNoReturn();
   const progress = { path, branch: task.branch, undoneTo: revert ?? merge.before };
   await app.db.update(merges).set(progress).where(eq(merges.id, id));
-  if (from !== to && revert) await advanceBranch(app, repository, into, from, to, reason);
-  else if (from !== to) await rewindBranch(app, repository, into, from, to, reason);
-  if (reapplied) await advanceCheckout(app, repository, task, reapplied, reason);
+  const ofTarget = from === to ? undefined : await moveBranch(app, repository, into, from, to, reason);
+  const ofTask = reapplied ? await moveWorktree(app, repository, task, taskTip, reapplied, reason) : undefined;
+  const copies = [ofTarget, ofTask].flatMap((moved) => moved?.keptCopies ?? []);
   if (merge.branch && task.branch) await restoreChildren(app, repository, merge.branch, task.branch);
   await forgetMerge(app, id);
   announceWorktreeChange(app, path);
-  return { method, head: to, task, restored };
+  return { method, head: to, task, restored, keptCopies: copies.length > 0 ? copies : undefined };
 }
 
 /** Takes a merge out of its target and brings its task back. If it is cut short, it can be repeated. */
@@ -171,19 +164,4 @@ export async function unmerge(
   const unmerged = await app.use(RepositoryLocks).forMerge(merge.repository, merge.into, merge.path, undo, call.signal);
   await finishCheckout(call, scope, unmerged.task.path);
   return unmerged;
-}
-
-/** A target that was moved back as the controller died may still have the merge in its files, staged. */
-export async function recoverUnmerges(app: App): Promise<void> {
-  for (const { repository, into, before, after, undoneTo } of await app.db
-    .select()
-    .from(merges)
-    .where(isNotNull(merges.undoneTo))) {
-    try {
-      const checkout = undoneTo === before ? await findCheckout(repository, into) : undefined;
-      if (checkout?.head === before) await switchFiles(checkout.path, after, before);
-    } catch (error) {
-      report(`could not finish moving ${into} back in ${repository}`, error);
-    }
-  }
 }
