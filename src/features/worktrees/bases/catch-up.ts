@@ -3,6 +3,7 @@ import { type AppError, conflict, errorCode } from "../../../core/errors.ts";
 import { publishedSetting } from "../../../system/git/bases.ts";
 import { shortRefName } from "../../../system/git/branches.ts";
 import { git, tryGit } from "../../../system/git/run.ts";
+import { findUnrecordedPush, type Published } from "../../../system/git/unrecorded-pushes.ts";
 import { shellWord } from "../../../system/text.ts";
 import { afterCommitting, buildMergeCommit, type NamedCommit } from "../merge/combine.ts";
 import { foreignCommits, type TaskBase } from "./task-base.ts";
@@ -43,26 +44,14 @@ function conflictHint({ cwd, base }: CatchUp, onto: string, command: "merge" | "
   return () => afterCommitting(cwd, `To resolve them, run \`${run}\` in ${cwd}.`);
 }
 
-/** A clone of a single branch keeps no record of what it has pushed of the others, only their upstreams' names. */
-async function isPushedUnrecorded(cwd: string, branch: string): Promise<boolean> {
-  const [remote, merge] = await Promise.all(
-    ["remote", "merge"].map((key) => tryGit(cwd, ["config", `branch.${branch}.${key}`])),
-  );
-  if (!remote || remote === "." || merge !== `refs/heads/${branch}`) return false;
-  const [upstream, record] = await Promise.all([
-    git(cwd, ["for-each-ref", "--format=%(upstream)", merge]),
-    tryGit(cwd, ["rev-parse", "--verify", "--quiet", `refs/remotes/${remote}/${branch}`]),
-  ]);
-  return !upstream && !record;
-}
-
-/** Whether a remote has any of the task's own commits, or may have. */
-async function isPublished({ cwd, task, base }: CatchUp): Promise<boolean> {
-  const own = ["rev-list", "--count", task.commit, "--not", ...foreignCommits(base)];
+/** Set if a remote has any of the task's own commits, or may have. A rehearsal does not wait for the network. */
+async function findPublished({ cwd, task, base, rehearsal }: CatchUp): Promise<Published | undefined> {
+  const own = [task.commit, ...foreignCommits(base).map((commit) => `^${commit}`)];
+  const count = (...more: string[]): Promise<string> => git(cwd, ["rev-list", "--count", ...own, ...more, "--"]);
   const noted = (await tryGit(cwd, ["config", publishedSetting(task.name)]))?.match(/^[0-9a-f]+$/) ?? [];
-  const published = ["--remotes", "--ignore-missing", ...noted];
-  const [all, unpublished] = await Promise.all([git(cwd, [...own, "--"]), git(cwd, [...own, ...published, "--"])]);
-  return all !== unpublished || (all !== "0" && (await isPushedUnrecorded(cwd, task.name)));
+  const [all, unpublished] = await Promise.all([count(), count("--not", "--remotes", "--ignore-missing", ...noted)]);
+  if (all !== unpublished) return {};
+  return all === "0" || rehearsal ? undefined : findUnrecordedPush(cwd, task.name, own);
 }
 
 async function mergeBaseIntoTask(how: CatchUp): Promise<string> {
@@ -101,8 +90,12 @@ export async function buildCatchUp(how: CatchUp): Promise<CaughtUp> {
     note,
   });
   if (!how.rebase && !how.base.inherited) return merge();
-  if (await isPublished(how))
-    return merge(`${how.task.name} has commits that are already pushed, so they were not rebased.`);
+  const published = await findPublished(how);
+  if (published?.silentRemote)
+    return merge(
+      `${how.task.name} was not rebased: this clone keeps no record of its pushes, and ${published.silentRemote} did not answer.`,
+    );
+  if (published) return merge(`${how.task.name} has commits that are already pushed, so they were not rebased.`);
   try {
     return { commit: await rebaseOntoBase(how), method: "rebase" };
   } catch (error) {

@@ -2,6 +2,7 @@
 import { conflict } from "../../../core/errors.ts";
 import { worktreeLabel } from "../../../system/git/repository.ts";
 import { git } from "../../../system/git/run.ts";
+import { findUnrecordedPush } from "../../../system/git/unrecorded-pushes.ts";
 import { commitTree, mergeCommits } from "../../../system/snapshot/merge.ts";
 import { clip, shortList } from "../../../system/text.ts";
 import { conflictedFiles } from "../forecast/conflicts.ts";
@@ -12,13 +13,15 @@ import { makeCommit, readTreeId } from "./combine.ts";
 /** Whether anything but the target and the task has a commit that the merge brought: a remote, a tag, another branch. */
 export async function isBuiltUpon({ repository, branch, into, before, after }: MergeRecord): Promise<boolean> {
   const brought = await git(repository, ["rev-list", "--first-parent", "--reverse", after, `^${before}`]);
+  const [first = after] = brought.split("\n");
   const holders = await git(repository, [
-    ...["for-each-ref", "--format=%(refname)", "--contains", brought.split("\n")[0] ?? after],
+    ...["for-each-ref", "--format=%(refname)", "--contains", first],
     ...["refs/heads", "refs/remotes", "refs/tags"],
   ]);
   const isOwn = (ref: string): boolean =>
     ref === `refs/heads/${into}` || ref.replace(/^refs\/(heads|remotes\/[^/]+)\//, "") === branch;
-  return holders.split("\n").some((ref) => ref && !isOwn(ref));
+  if (holders.split("\n").some((ref) => ref && !isOwn(ref))) return true;
+  return (await findUnrecordedPush(repository, into, [`${first}^!`], branch)) !== undefined;
 }
 
 /** Merges two commits or trees as if `base` were all that they have in common. */
