@@ -197,6 +197,46 @@ test("pr:123 is found among many, keeps its base, and neither runs nor is pushed
   expect(proposed).toMatchObject({ remote: "fork", pullRequest: { number: 4, source: fork, base: "main" } });
 });
 
+async function listRequestsOfRefresh(main, path) {
+  // Gitea logs a request after it has answered, so a request of our own marks each end.
+  const mark = async () => {
+    const url = `repos/${path}?mark=${gitea.requests().length}`;
+    await gitea.me.api("GET", url);
+    return until(() => gitea.requests().findIndex((one) => one.endsWith(url)) + 1);
+  };
+  const start = await mark();
+  await refresh(box, main);
+  const end = await mark();
+  return gitea
+    .requests()
+    .slice(start, end)
+    .filter((url) => url.includes(`/api/v1/repos/${path}/`));
+}
+
+test("with twelve pull requests whose checks run, a refresh reads eight, each gets its turn, and a restart forgets none", async () => {
+  const { main, path, me } = await publishedRepository();
+  const names = Array.from({ length: 12 }, (_, index) => `task-${index}`);
+  const report = (name, state) => me("POST", `statuses/${head(box, main, name)}`, { context: "unit", state });
+  for (const name of names) box.worktree(main, name);
+  box.git(main, "push", "-q", "origin", ...names);
+  for (const name of names) {
+    await until(() => me("POST", "pulls", { head: name, base: "main", title: name }));
+    await report(name, "pending");
+  }
+  const countReads = async () =>
+    (await listRequestsOfRefresh(main, path)).filter((url) => !url.includes("/pulls?")).length;
+  const listChecks = async () => (await box.json(main, "wt", "list")).flatMap((row) => row.pullRequest?.checks ?? []);
+  for (let round = 0; round < 4; round++) expect(await countReads()).toBe(8);
+  expect(await listChecks()).toEqual(names.map(() => "pending"));
+
+  for (const name of names) await report(name, "failure");
+  for (let round = 0; round < 4; round++) expect(await countReads()).toBeLessThanOrEqual(8);
+  expect(await listChecks()).toEqual(names.map(() => "failing"));
+  await box.json(main, "stop");
+  expect(await countReads()).toBe(8);
+  expect(await listChecks()).toEqual(names.map(() => "failing"));
+});
+
 test("Gitea is asked again only for what has changed or is running, and for one pull request's ended checks", async () => {
   const { main, path, me, ann } = await publishedRepository();
   const names = ["a", "b", "c", "d"];
@@ -207,16 +247,7 @@ test("Gitea is asked again only for what has changed or is running, and for one 
     await report(name, name === "a" ? "pending" : "success");
   }
   const askedFor = async () => {
-    const before = gitea.requests().length;
-    await refresh(box, main);
-    // Gitea logs a request after it has answered, so this one marks the end.
-    const mark = `branches/main?mark=${before}`;
-    await me("GET", mark);
-    await until(() => gitea.requests().some((url) => url.endsWith(mark)));
-    const asked = gitea
-      .requests()
-      .slice(before)
-      .filter((url) => url.includes(`/api/v1/repos/${path}/`));
+    const asked = await listRequestsOfRefresh(main, path);
     const count = (end) => asked.filter((url) => url.includes(end)).length;
     return { reviews: count("/reviews?"), checks: count("/status?") };
   };

@@ -62,7 +62,7 @@ export class KnownPullRequests {
         const all = await client.find(
           group.map(({ wanted }) => wanted),
           signal,
-          options,
+          { ...options, known: group.flatMap(({ task }) => this.find(task) ?? []) },
         );
         for (const search of group) await this.record(client, search, choosePullRequest(all, search.wanted), signal);
       };

@@ -40,10 +40,17 @@ export interface NewPullRequest {
 
 export type PullRequestEdit = Partial<Pick<NewPullRequest, "title" | "body" | "base">>;
 
+export interface FindOptions {
+  /** Nothing in the answer is remembered. */
+  exact: boolean;
+  /** What was last heard, for a client that cannot ask for all of it at once. */
+  known?: PullRequest[];
+}
+
 /** One repository on a forge. */
 export interface ForgeClient {
-  /** Every pull request that may be one of these, for all of them at once. With `exact`, nothing in it is remembered. */
-  find(wanted: Wanted[], signal: AbortSignal, options: { exact: boolean }): Promise<PullRequest[]>;
+  /** Every pull request that may be one of these, for all of them at once. */
+  find(wanted: Wanted[], signal: AbortSignal, options: FindOptions): Promise<PullRequest[]>;
   listCommits(number: number, signal: AbortSignal): Promise<string[]>;
   readBody(number: number, signal: AbortSignal): Promise<string>;
   readFeedback(pullRequest: PullRequest, signal: AbortSignal): Promise<Feedback>;

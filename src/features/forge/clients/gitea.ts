@@ -6,6 +6,7 @@ import {
   choosePullRequest,
   combineReviews,
   type Feedback,
+  type FindOptions,
   type ForgeClient,
   isOpen,
   type NewPullRequest,
@@ -51,14 +52,39 @@ const REVIEWS: Record<string, Review> = {
 const STARTING_MS = 5 * 60_000;
 /** Checks that have ended may be run again, which only asking shows. One pull request is asked in each such span. */
 const RECHECK_MS = 60_000;
+/** Beside the list, however many worktrees there are. */
+const READS_PER_REFRESH = 8;
 
 interface Seen {
   pullRequest: PullRequest;
   updatedAt: number;
   /** By the forge's clock: its reviews were read after this. A review counts as an update. */
   reviewsAt: number;
-  /** When the checks of its present commit were read. */
-  checksAt?: number;
+  /** Its checks were read after its last update. */
+  hasChecks: boolean;
+  /** The number of the last read of each part, or 0. */
+  turns: Record<Part, number>;
+}
+
+const PARTS = ["checks", "reviews"] as const;
+type Part = (typeof PARTS)[number];
+
+interface Read {
+  seen: Seen;
+  part: Part;
+}
+
+function listReads(open: Seen[]): Read[] {
+  return open.flatMap((seen) => PARTS.map((part) => ({ seen, part })));
+}
+
+/** Until a part has had its first turn, what an earlier controller heard of it stands. */
+function recall(seen: Seen, known: PullRequest[]): void {
+  const { pullRequest, turns } = seen;
+  const before = known.find(({ url, head }) => url === pullRequest.url && head === pullRequest.head);
+  if (!before) return;
+  const [{ checks }, { review }] = [turns.checks ? pullRequest : before, turns.reviews ? pullRequest : before];
+  seen.pullRequest = { ...pullRequest, checks, review };
 }
 
 /** Gitea and Forgejo. They cannot search by branch, so this keeps their list, and reads only what was updated. */
@@ -67,6 +93,7 @@ export class Gitea implements ForgeClient {
   /** By the forge's clock: all that was updated before this has been seen. */
   private listedUpTo = 0;
   private hasSeenChecks = false;
+  private reads = 0;
   private recheckedAt = Date.now();
   private readonly root: string;
 
@@ -90,8 +117,9 @@ export class Gitea implements ForgeClient {
       source: head.repo_id === base.repo_id ? this.path : (head.repo?.full_name ?? null),
     };
     // Whoever updates it may also have run its checks again.
-    const checksAt = same?.updatedAt === updatedAt ? same.checksAt : undefined;
-    this.seen.set(number, { pullRequest, updatedAt, reviewsAt: same?.reviewsAt ?? 0, checksAt });
+    const hasChecks = same?.updatedAt === updatedAt && same.hasChecks;
+    const turns = before?.turns ?? { checks: 0, reviews: 0 };
+    this.seen.set(number, { pullRequest, updatedAt, reviewsAt: same?.reviewsAt ?? 0, hasChecks, turns });
   }
 
   private async readUpdates(signal: AbortSignal): Promise<void> {
@@ -126,7 +154,7 @@ export class Gitea implements ForgeClient {
     const checks = (["failing", "pending", "passing"] as const).find((one) => outcomes.includes(one)) ?? "none";
     this.hasSeenChecks ||= checks !== "none";
     seen.pullRequest = { ...seen.pullRequest, checks };
-    seen.checksAt = Date.now();
+    seen.hasChecks = true;
   }
 
   private async readReviews(seen: Seen, signal: AbortSignal): Promise<void> {
@@ -138,27 +166,35 @@ export class Gitea implements ForgeClient {
     seen.reviewsAt = answeredAt;
   }
 
-  /** A check does not count as an update. So this picks those that run or may begin, and of the rest a few in turn. */
-  private chooseChecksToRead(open: Seen[]): Seen[] {
-    const isDue = ({ pullRequest: { checks }, updatedAt, checksAt }: Seen): boolean =>
-      !checksAt ||
+  /** Gitea can be asked for the reviews and the checks of only one pull request at a time. So the due ones take turns. */
+  private chooseReads(open: Seen[]): Read[] {
+    // A check does not count as an update.
+    const needsChecks = ({ pullRequest: { checks }, updatedAt, hasChecks }: Seen): boolean =>
+      !hasChecks ||
       checks === "pending" ||
       (checks === "none" && this.hasSeenChecks && this.api.answeredAt - updatedAt < STARTING_MS);
-    const ended = open.filter((seen) => !isDue(seen)).sort((a, b) => Number(a.checksAt) - Number(b.checksAt));
-    const turns = Math.max(1, Math.floor((Date.now() - this.recheckedAt) / RECHECK_MS));
+    // Times are whole seconds, so a read in the second of an update may have come before another.
+    const isDue = ({ seen, part }: Read): boolean =>
+      part === "checks" ? needsChecks(seen) : seen.reviewsAt <= seen.updatedAt;
+    const all = listReads(open).sort((a, b) => a.seen.turns[a.part] - b.seen.turns[b.part]);
+    const due = all.filter(isDue);
+    const ended = all.filter((read) => read.part === "checks" && !isDue(read));
+    const overdue = Math.floor((Date.now() - this.recheckedAt) / RECHECK_MS);
     this.recheckedAt = Date.now();
-    return [...open.filter(isDue), ...ended.slice(0, turns)];
+    return [...ended.slice(0, 1), ...due, ...ended.slice(1, overdue)].slice(0, READS_PER_REFRESH);
   }
 
-  async find(wanted: Wanted[], signal: AbortSignal, { exact }: { exact: boolean }): Promise<PullRequest[]> {
+  async find(wanted: Wanted[], signal: AbortSignal, { exact, known = [] }: FindOptions): Promise<PullRequest[]> {
     await this.readUpdates(signal);
     for (const one of wanted) if ("number" in one && !this.seen.has(one.number)) await this.readOne(one.number, signal);
     const all = [...this.seen.values()].map(({ pullRequest }) => pullRequest);
     const chosen = wanted.flatMap((one) => this.seen.get(choosePullRequest(all, one)?.number ?? 0) ?? []);
-    const open = chosen.filter(({ pullRequest }) => isOpen(pullRequest));
-    // Times are whole seconds, so a read in the second of an update may have come before another.
-    for (const seen of open) if (exact || seen.reviewsAt <= seen.updatedAt) await this.readReviews(seen, signal);
-    for (const seen of exact ? open : this.chooseChecksToRead(open)) await this.readChecks(seen, signal);
+    for (const seen of chosen) recall(seen, known);
+    const open = [...new Set(chosen)].filter(({ pullRequest }) => isOpen(pullRequest));
+    for (const { seen, part } of exact ? listReads(open) : this.chooseReads(open)) {
+      seen.turns[part] = ++this.reads;
+      await (part === "checks" ? this.readChecks(seen, signal) : this.readReviews(seen, signal));
+    }
     return chosen.map(({ pullRequest }) => pullRequest);
   }
 
