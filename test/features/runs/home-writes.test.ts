@@ -27,8 +27,8 @@ test.each(["data/mark", ".cache/tool/deep/file", "Documents/deep/mark", ".nvm/de
 
     const second = await atHead(main);
     expect(second).toMatchObject({ outcome: "passed", verified: false });
-    expect(doubted(second)).toEqual([folder]);
-    expect(second.summary).toContain(join(box.home, file));
+    expect(doubted(second)).toEqual([join(box.home, file)]);
+    expect(second.tail.at(-1)).toContain(`shared_folders = ["${folder}"]`);
     expect(await merge(main, "task")).toBe("merge_not_verified");
     expect((await atHead(main, "other")).verified, "a run that does not use the folder").toBe(true);
     rmSync(join(box.home, file));
@@ -81,8 +81,8 @@ test("a write counts while its run is under way, and after a crash has ended tha
   const reader = repository({ beside: "cat ~/beside/mark", crashed: "cat ~/crashed/mark" });
   const held = await submit(writer, "test", { commit: "HEAD" });
   await until(() => existsSync(join(crashed, "mark")));
-  expect(doubted(await atHead(reader, "beside"))).toEqual([beside]);
+  expect(doubted(await atHead(reader, "beside"))).toEqual([join(beside, "mark")]);
   await box.killController();
   await ended(held);
-  expect(doubted(await atHead(reader, "crashed"))).toEqual([crashed]);
+  expect(doubted(await atHead(reader, "crashed"))).toEqual([join(crashed, "mark")]);
 });

@@ -17,7 +17,7 @@ export interface RunCheckout {
   given?: ProvidedIncludes;
   /** Set for a workspace whose links were pointed at copies. */
   relinking?: Relinking;
-  /** For a workspace: the folders that its run has used through its home, and that runs have written to. */
+  /** For a workspace: what runs have written in the user's folders that this one has used through its home. */
   findSharedWrites?(): Promise<Finding[]>;
   branch(): Promise<string | null>;
   /** Gets a preset's dependencies, where they are ours to get. True if that changed anything. */

@@ -152,7 +152,7 @@ async function openWorkspace(
     relinking: folders.relinking,
     label: isolation.label,
     given,
-    findSharedWrites: workspaces.homeWrites.watch(workspace.folder),
+    findSharedWrites: workspaces.homeWrites.watch(workspace.folder, (text) => execution.log.note(text)),
     branch: async () => null,
     async install(recipe) {
       const hasInstalled = await install(execution, scope, workspace, folders, recipe, given.source !== undefined);

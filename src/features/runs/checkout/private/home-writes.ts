@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { readTextFile, writeAtomically } from "../../../../system/files.ts";
-import { shortList } from "../../../../system/text.ts";
 import type { Finding } from "../../model.ts";
 import { listFolders } from "../warm/workspace.ts";
 import { findWrites, listUsedLinks, readStats, type WatchedLink, type Write } from "./watched-links.ts";
@@ -24,26 +23,28 @@ export class HomeWrites {
     return this.add(listFolders(this.poolFolder).flatMap(listUsedLinks));
   }
 
-  /** Call it before a run. The function lists the folders that this run has used, and that any run has written to. */
-  watch(workspace: string): () => Promise<Finding[]> {
+  /** Call it before a run. The function lists what any run has written in the folders that this one has used. */
+  watch(workspace: string, note: (text: string) => void): () => Promise<Finding[]> {
     // The run may use what it finds, and then delete it.
     const before = this.read();
-    return () => this.findDoubts(workspace, before);
+    return async () => {
+      const writes = await this.findInUsedFolders(workspace, before);
+      for (const folder of new Set(writes.map(({ folder }) => folder)))
+        note(
+          `This run used ${folder}, where a run has written. Delete what that wrote, or \`touch\` it if it is yours. ` +
+            `To let runs write there, put \`shared_folders = [${JSON.stringify(folder)}]\` under [tests] in your own config.toml.`,
+        );
+      return writes.map(({ path }) => ({ path, reason: "a run wrote this in your home; the log says what to do" }));
+    };
   }
 
-  private async findDoubts(workspace: string, before: Write[]): Promise<Finding[]> {
+  private async findInUsedFolders(workspace: string, before: Write[]): Promise<Write[]> {
     const used = listUsedLinks(workspace).map(({ target }) => target);
     if (used.length === 0) return [];
     // A run that is still under way has recorded nothing yet.
     const links = listFolders(this.poolFolder).flatMap(listUsedLinks);
     await this.add(links.filter(({ target }) => used.includes(target)));
-    const left = [...this.read(), ...before].filter(({ folder }) => used.includes(folder));
-    return [...Map.groupBy(left, ({ folder }) => folder)].map(([folder, writes]) => {
-      const paths = shortList([...new Set(writes.map(({ path }) => path))], 3);
-      const fix =
-        "delete that, `touch` it if it is yours, or list the folder in `tests.shared_folders` of your config.toml";
-      return { path: folder, reason: `the run used this folder, and a run has written ${paths}: ${fix}` };
-    });
+    return [...this.read(), ...before].filter(({ folder }) => used.includes(folder));
   }
 
   private async add(links: WatchedLink[]): Promise<void> {
