@@ -88,6 +88,7 @@ test("disk use is split, remembered and refreshed; .next goes only when that is 
   box.write(feature, { "more.bin": randomBytes(1e6) });
   expect(await megabytes()).toEqual([3, 2, 1]);
   expect(await megabytes("--refresh")).toEqual([3, 2, 2]);
+  expect((await box.wts(main, "disk")).stdout).toMatch(/^feature +3.* MB +2.* MB +2.* MB$/m);
 
   const refusal = async (...args) => (await box.failure(main, "clear-cache", "feature", ...args)).code;
   expect(await refusal()).toBe("not_confirmed");

@@ -44,13 +44,13 @@ function addStorageCommands(program: Command): void {
       const kept = `\nInstalls that are kept for merges take another ${prettyBytes(keptInstallBytes)}. \`wts test limits\` bounds them.`;
       await show(
         worktrees,
-        () =>
-          table(worktrees, [
+        async () =>
+          (await table(worktrees, [
             { title: "WORKTREE", cell: ({ branch }) => paint("bold", branch), minWidth: 14 },
             { title: "DEPENDENCIES", cell: ({ use }) => (use ? prettyBytes(use.dependencyBytes) : "-") },
             { title: "BUILD CACHES", cell: ({ use }) => (use ? prettyBytes(use.cacheBytes) : "-") },
             { title: "THE REST", cell: ({ use }) => (use ? prettyBytes(use.otherBytes) : "-") },
-          ]) + (keptInstallBytes > 0 ? kept : ""),
+          ])) + (keptInstallBytes > 0 ? kept : ""),
       );
     });
 
