@@ -54,11 +54,15 @@ export async function table<Row>(rows: Row[], columns: Column<Row>[]): Promise<s
   let shown = filled;
   const total = (size: (column: (typeof shown)[number]) => number): number =>
     shown.reduce((sum, column) => sum + size(column) + GAP, -GAP);
-  for (const droppable of shown
-    .filter(({ keep }) => keep !== undefined)
-    .sort((a, b) => (a.keep ?? 0) - (b.keep ?? 0))) {
+  const droppable = filled.filter(({ keep }) => keep !== undefined).sort((a, b) => (a.keep ?? 0) - (b.keep ?? 0));
+  for (const dropped of droppable) {
     if (total(({ width, minWidth = width }) => Math.min(width, minWidth)) <= available) break;
-    shown = shown.filter((column) => column !== droppable);
+    shown = shown.filter((column) => column !== dropped);
+  }
+  // A wide column that had to go may have left room for narrow ones that went before it.
+  for (const wanted of droppable.toReversed()) {
+    if (total(({ width }) => width) + GAP + wanted.width > available) continue;
+    shown = filled.filter((column) => column === wanted || shown.includes(column));
   }
   for (let excess = total(({ width }) => width) - available; excess > 0; excess--) {
     const [widest] = shown.filter(({ width, minWidth = width }) => width > minWidth).sort((a, b) => b.width - a.width);

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { rmSync } from "node:fs";
 import { signedIn, turnOnAccounts } from "../support/accounts.ts";
-import { freePort, Sandbox } from "../support/sandbox.ts";
+import { appFiles, freePort, Sandbox } from "../support/sandbox.ts";
 import { inTerminal } from "../support/terminal.ts";
 
 async function addProject(box, name) {
@@ -13,6 +13,7 @@ async function addProject(box, name) {
 test("outside a repository, wt list and server status show everything", async () => {
   await using box = new Sandbox();
   expect(await box.json(box.home, "wt", "list")).toEqual([]);
+  expect((await box.wts(box.home, "server", "status")).stdout).toContain("There are no projects yet");
   const shop = await addProject(box, "shop");
   // With one project, programs get the object that they always got.
   expect((await box.json(box.home, "server", "status")).name).toBe("shop");
@@ -35,6 +36,23 @@ test("outside a repository, wt list and server status show everything", async ()
   expect(stdout).toMatch(/^library .*library-task.*^shop .*shop-task/ms);
   expect(stderr).toContain("wts project remove blog");
   expect(code).toBe(1);
+});
+
+test("a monorepo's status leads with its web application, and keeps the columns that fit a narrow terminal", async () => {
+  await using box = new Sandbox();
+  const project = async (name) => `[projects.${name}]\nport = ${await freePort()}\ncommand = ["node", "server.js"]\n`;
+  const config = (await project("api")) + (await project("web"));
+  const main = box.repository("shop", { ...appFiles(), ".worktree-switcher.toml": config });
+  await box.json(main, "up");
+  const { stdout } = await box.wts(box.home, "server", "status", { env: { COLUMNS: "45" } });
+  expect(stdout).toMatch(/^web .*^api /ms);
+  expect(stdout).toMatch(/WORKTREE +STATE .*RAM/);
+
+  await box.json(main, "limits", "--servers", "1");
+  box.worktree(main, "task");
+  const { remedies } = await box.failure(main, "server", "preview", "task", "--project", "web");
+  await box.json(main, ...remedies[0].command.split(" ").slice(1));
+  expect((await box.json(main, "server", "preview", "task", "--project", "web")).state).toBe("running");
 });
 
 test("an account's list of everything has only the repositories in which it has a role", async () => {

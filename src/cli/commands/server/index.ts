@@ -41,7 +41,9 @@ async function status(worktreePath: string | undefined, { project, all }: Target
       });
       return await show(result, () => describeStatus(result));
     } catch (error) {
-      if ((error as { code?: string }).code !== "project_required") throw error;
+      const { code } = error as { code?: string };
+      const hasNoneYet = code === "project_not_found" && !usesJson() && (await meansEverything());
+      if (code !== "project_required" && !hasNoneYet) throw error;
       // At a monorepo's root a person sees every project. There, `--json` keeps the shape that its flags ask for.
       if (usesJson() && !(await meansEverything())) throw error;
     }

@@ -58,7 +58,7 @@ export class Capacity {
         "server_limit",
         `${server.label} cannot start: the limit of ${limit} running ${kind === "server" ? "servers" : "processes"} is taken by ${holders.join(", ")}.`,
         `Stop one with \`wts server stop\` or \`wts process stop\`, or raise the limit with \`wts limits --servers N\`, which allows ${PROCESSES_PER_SERVER} processes for each.`,
-      ).offering(...this.raiseLimitRemedies());
+      ).offering(...this.raiseLimitRemedies(kind));
     });
   }
 
@@ -74,8 +74,10 @@ export class Capacity {
     return [...named.map((one) => `${one.label} (${this.reasonToStayAwake(one)})`), ...rest];
   }
 
-  private raiseLimitRemedies(): Remedy[] {
-    const { data: more } = maxServers.safeParse(this.limitOf("server") + 1);
+  private raiseLimitRemedies(kind: Kind): Remedy[] {
+    // More may run than a lowered limit allows, so one more place need not be enough.
+    const needed = Math.ceil((this.listRunning(kind).length + 1) / (kind === "server" ? 1 : PROCESSES_PER_SERVER));
+    const { data: more } = maxServers.safeParse(Math.max(needed, this.limitOf("server") + 1));
     return more ? [raiseLimitRemedy(more)] : [];
   }
 

@@ -1,7 +1,8 @@
 import { basename, join } from "node:path";
-import type { Worktree } from "../../../system/git/repository.ts";
+import { listWorktrees, type Worktree } from "../../../system/git/repository.ts";
 import { findProjectConfig, type Project, readRepositoryConfig } from "../../projects/index.ts";
 import { findDevScript } from "../detection/detect.ts";
+import type { Site } from "./site.ts";
 
 const WEB_NAMES = /(^|[-_])(web|webapp|www|frontend|front|client|site|app|ui)$/i;
 const OTHER_NAMES = /(^|[-_])(api|backend|server|service|worker|docs|storybook|admin)$/i;
@@ -34,4 +35,19 @@ export function withWebFirst(projects: Project[], worktrees: Worktree[]): Projec
     // A broken config or package.json is reported by a start. A list still works.
     return projects;
   }
+}
+
+/** The same for the sites of any repositories. Those of one repository come together. */
+export async function withWebSitesFirst(sites: Site[]): Promise<Site[]> {
+  const byRepository = [...Map.groupBy(sites, ({ project }) => project.repository)];
+  const ordered = byRepository.map(async ([repository, own]) => {
+    // A repository that is gone is still listed, with its problem.
+    const worktrees = own.length > 1 ? await listWorktrees(repository).catch(() => []) : [];
+    const projects = withWebFirst(
+      own.map(({ project }) => project),
+      worktrees,
+    );
+    return own.toSorted((a, b) => projects.indexOf(a.project) - projects.indexOf(b.project));
+  });
+  return (await Promise.all(ordered)).flat();
 }

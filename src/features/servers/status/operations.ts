@@ -11,6 +11,7 @@ import { freshField, Usage } from "../capacity/usage.ts";
 import { existingServer, type ResolvedSites, resolveSites, type ServerTarget } from "../control/targets.ts";
 import type { Site } from "../sites/site.ts";
 import { Sites } from "../sites/sites.ts";
+import { withWebSitesFirst } from "../sites/web-first.ts";
 import { resolveProcess } from "../worktree-processes/operations.ts";
 import { logFields, logPage, readLog } from "./logs.ts";
 import { compactStatus, describeCompactly, describeProjectFor, knownServers, projectStatus } from "./status.ts";
@@ -81,7 +82,7 @@ export const listProjectStatuses = defineOperation({
     const { app, caller } = call;
     const isVisible = ({ project }: Site): boolean => hasRole(caller, project.repository, "viewer");
     const sites = everywhere
-      ? app.use(Sites).all().filter(isVisible)
+      ? await withWebSitesFirst(app.use(Sites).all().filter(isVisible))
       : await sitesToDescribe({ ...target, all: true }, call);
     await refreshStatus(app, sites, fresh);
     return { projects: sites.map((site) => describeProjectFor(call, site)) };
