@@ -1,9 +1,11 @@
 // Part of `npm run check`: each message that the controller may put on a page has its Polish, and none is left over.
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { globSync } from "tinyglobby";
 import * as ts from "typescript/ast";
 import { API } from "typescript/async";
+import { activityPhrases } from "../../views/i18n/phrases/activities.ts";
 import { POLISH_PHRASES } from "../../views/i18n/phrases/index.ts";
 import { splitAtValues } from "../../views/i18n/phrases/phrase.ts";
 import { ROOT } from "./compile.ts";
@@ -97,7 +99,7 @@ const faults = [
   ...[...shown]
     .filter(([phrase]) => !Object.hasOwn(POLISH_PHRASES, phrase))
     .map(([phrase, file]) => `${file}: add the Polish of ${JSON.stringify(phrase)} to views/i18n/phrases`),
-  ...Object.keys(POLISH_PHRASES)
+  ...Object.keys({ ...POLISH_PHRASES, ...activityPhrases })
     .filter((phrase) => !splitAtValues(phrase).every(isWritten))
     .map((phrase) => `views/i18n/phrases: remove ${JSON.stringify(phrase)}, which the source no longer says`),
 ];

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { Locale } from "../../views/i18n/locale.ts";
-import { POLISH_PHRASES, translate } from "../../views/i18n/phrases/index.ts";
+import { POLISH_PHRASES, translate, translateActivity } from "../../views/i18n/phrases/index.ts";
 
 const inPolish = (message) => translate(new Locale("pl"), message);
 
@@ -26,6 +26,12 @@ test.each([
   ],
 ])("a message that is made of several is translated throughout: %s", (message, polish) => {
   expect(inPolish(message)).toBe(polish);
+});
+
+test("an agent's activity is translated only where it is ours", () => {
+  const activity = (text) => translateActivity(new Locale("pl"), text);
+  expect(activity("Needs permission: Bash git push")).toBe("Prosi o zgodę: Bash git push");
+  expect(activity("Ready, I think. Stopped")).toBe("Ready, I think. Stopped");
 });
 
 test("names, and what other programs say, stay as they are", () => {

@@ -10,7 +10,7 @@ import { Action } from "../components/actions.tsx";
 import { Badge, Callout, Empty, type Html, type Localized, PageHeader, Time, WithCode } from "../components/basics.tsx";
 import { agentTexts } from "../i18n/agents.ts";
 import { queueTexts } from "../i18n/merge-queue.ts";
-import { translate } from "../i18n/phrases/index.ts";
+import { translate, translateActivity } from "../i18n/phrases/index.ts";
 import { talkTexts } from "../i18n/talk.ts";
 import { worktreeTexts } from "../i18n/worktrees.ts";
 import { worktreeLink, worktreeName } from "../links.ts";
@@ -109,7 +109,10 @@ function AgentNeed({ locale, item, agent }: ItemProps & { agent: AgentView }): H
     : !agent.ours && locale.texts(agentTexts).yours;
   const bodies: Partial<Record<InboxItem["kind"], Child>> = {
     lost: <Callout tone="bad">{locale.texts(talkTexts).lostBody}</Callout>,
-    review: [agent.activity && <p>{agent.activity}</p>, <Work locale={locale} item={item} />],
+    review: [
+      agent.activity && <p>{translateActivity(locale, agent.activity)}</p>,
+      <Work locale={locale} item={item} />,
+    ],
   };
   return (
     <>

@@ -73,13 +73,6 @@ export const agentPhrases: Phrases = {
   "must not hold a NUL character": "nie może zawierać znaku NUL",
   "Cancelled: the agent was stopped. Its worktree is kept: {1}.":
     "Anulowano: agenta zatrzymano. Jego drzewo zostaje: {1}.",
-  "Its supervisor was lost": "Utracono jego nadzorcę",
-  "Its start was interrupted": "Jego start przerwano",
-  "Stopped before it began": "Zatrzymany, zanim zaczął",
-  "Its session has not started: it may be asking about trust or login":
-    "Jego sesja się nie zaczęła: może pytać o zaufanie albo logowanie",
-  "Needs you to trust this folder: run gemini there once": "Musisz zaufać temu folderowi: uruchom w nim raz gemini",
-  "It left before its turn ended. {1}": "Zakończył pracę przed końcem tury. {1}",
   "The agent was stopped.": "Agenta zatrzymano.",
   "The agent failed.": "Agent zakończył pracę błędem.",
 };

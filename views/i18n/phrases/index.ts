@@ -1,5 +1,6 @@
 import type { Locale } from "../locale.ts";
 import { accessPhrases } from "./access.ts";
+import { activityPhrases } from "./activities.ts";
 import { agentPhrases } from "./agents.ts";
 import { clusterPhrases } from "./cluster.ts";
 import { configPhrases } from "./config.ts";
@@ -37,4 +38,11 @@ export function translate({ language }: Locale, message: string): string {
   if (language === "en") return message;
   polish ??= new Phrasebook(POLISH_PHRASES);
   return polish.translate(message);
+}
+
+const polishActivities = new Phrasebook(activityPhrases);
+
+/** An agent's own words stay as they are. */
+export function translateActivity({ language }: Locale, activity = ""): string {
+  return (language === "pl" && polishActivities.translatePhrase(activity)) || activity;
 }

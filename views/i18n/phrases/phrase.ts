@@ -53,9 +53,8 @@ export class Phrasebook {
       .sort((a, b) => b.parts.join("").length - a.parts.join("").length);
   }
 
-  translate(text: string, depth = 0): string {
-    // An indented line is a command's own output.
-    if (depth > MAX_DEPTH || text.length > MAX_LENGTH || text.startsWith("  ")) return text;
+  /** Undefined unless the whole text is one phrase. */
+  translatePhrase(text: string, depth = 0): string | undefined {
     for (const phrase of this.phrases) {
       const values = findValues(text, phrase.parts);
       if (!values?.every((value, index) => isPlausible(phrase, value, index))) continue;
@@ -64,6 +63,15 @@ export class Phrasebook {
         return asIs ? value : this.translate(value, depth + 1);
       });
     }
+    return undefined;
+  }
+
+  /** What is no phrase may be several in a row. */
+  translate(text: string, depth = 0): string {
+    // An indented line is a command's own output.
+    if (depth > MAX_DEPTH || text.length > MAX_LENGTH || text.startsWith("  ")) return text;
+    const whole = this.translatePhrase(text, depth);
+    if (whole !== undefined) return whole;
     const joint = JOINTS.map((pattern) => pattern.exec(text)).find(Boolean);
     if (!joint) return text;
     const sides = [text.slice(0, joint.index), text.slice(joint.index + joint[0].length)];

@@ -4,6 +4,7 @@ import { Action, ActionForm } from "../../components/actions.tsx";
 import { Callout, Field, type Html, Icon, WithCode } from "../../components/basics.tsx";
 import { Markdown } from "../../components/markdown.tsx";
 import { agentTexts } from "../../i18n/agents.ts";
+import { translateActivity } from "../../i18n/phrases/index.ts";
 import { talkTexts } from "../../i18n/talk.ts";
 import type { AgentProps } from "./parts.tsx";
 
@@ -111,14 +112,19 @@ function OpenRequest({ locale, agent, request }: AgentProps & { request: agents.
 /** What an agent has stopped at: its request or its question in full, or why it ended. */
 export function StoppedAt({ locale, agent }: AgentProps): Html {
   const t = locale.texts(talkTexts);
-  const { request, question, state, activity, exitCode } = agent;
+  const { request, question, state, exitCode } = agent;
+  const activity = translateActivity(locale, agent.activity);
   if (request) return <OpenRequest locale={locale} agent={agent} request={request} />;
   if (question) {
     const isRefusal = question.startsWith("Needs permission: ");
-    return <div class="asking warn">{isRefusal ? <pre>{question}</pre> : <AgentText text={question} />}</div>;
+    return (
+      <div class="asking warn">
+        {isRefusal ? <pre>{translateActivity(locale, question)}</pre> : <AgentText text={question} />}
+      </div>
+    );
   }
   const tone = ({ waiting: "warn", failed: "bad", offline: "neutral" } as const)[state as string as "waiting"];
-  const addsCode = state === "failed" && exitCode && !activity?.includes(`code ${exitCode}`);
+  const addsCode = state === "failed" && exitCode && !activity.includes(`code ${exitCode}`);
   return (
     <>
       {activity && tone && (

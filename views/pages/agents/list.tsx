@@ -2,6 +2,7 @@ import { Bell, BellOff, Bot } from "lucide-static";
 import type { AgentView } from "../../../src/features/agents/index.ts";
 import { ActionsHeader, Empty, type Html, Icon, type Localized, PageHeader, Time } from "../../components/basics.tsx";
 import { agentTexts } from "../../i18n/agents.ts";
+import { translateActivity } from "../../i18n/phrases/index.ts";
 import {
   type AgentProps,
   AgentStatus,
@@ -15,7 +16,8 @@ import {
 } from "./parts.tsx";
 
 function Row({ locale, agent }: AgentProps): Html {
-  const { id, type, task, activity, lastActivityAt, lastCommit, server } = agent;
+  const { id, type, task, lastActivityAt, lastCommit, server } = agent;
+  const activity = translateActivity(locale, agent.activity);
   return (
     <tr id={`agent-${id}`}>
       <td>
