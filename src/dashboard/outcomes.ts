@@ -29,8 +29,15 @@ const afterStart: Correction<OutputOf<typeof worktrees.createWorktree>> = (start
   return !started.logFile && t.createdWithNothingToInstall(name);
 };
 
-const afterMerge: Correction<{ state: string; into: string }> = ({ state, into }, t) =>
-  state === "requested" ? t.mergeRequested : state === "up_to_date" && t.nothingToMerge(into);
+const afterUpdate: Correction<{ keptCopies?: string[] }> = ({ keptCopies }, t) =>
+  keptCopies && t.keptCopies(shortList(keptCopies));
+
+const afterMerge: Correction<{ state: string; into: string; keptCopies?: string[] }> = (result, t) =>
+  result.state === "requested"
+    ? t.mergeRequested
+    : result.state === "up_to_date"
+      ? t.nothingToMerge(result.into)
+      : afterUpdate(result, t);
 
 const afterPush: Correction<{ outcome: string }> = ({ outcome }, t) =>
   outcome === "requested" ? t.pushRequested : outcome === "unchanged" && t.nothingToPush;
@@ -48,10 +55,10 @@ const CORRECTIONS = new Map([
   after<typeof worktrees.mergeWorktree>("merge_worktree", afterMerge),
   after<typeof worktrees.finishWorktree>("finish_worktree", afterMerge),
   after<typeof worktrees.approveMerge>("approve_merge", afterMerge),
-  after<typeof worktrees.unmergeWorktree>(
-    "unmerge_worktree",
-    ({ method, target }, t) => method === "already_gone" && t.alreadyUnmerged(target),
+  after<typeof worktrees.unmergeWorktree>("unmerge_worktree", (result, t) =>
+    result.method === "already_gone" ? t.alreadyUnmerged(result.target) : afterUpdate(result, t),
   ),
+  after<typeof worktrees.syncWorktree>("sync_worktree", afterUpdate),
   after<typeof worktrees.restoreWorktree>(
     "restore_worktree",
     (restored, t) => restored.formerBranch && t.restoredAs(restored.formerBranch, worktreeName(restored)),

@@ -17,6 +17,7 @@ const en = {
   mergeRequested: "The merge waits for approval",
   alreadyUnmerged: (target: string) => `${target} no longer had the merge`,
   restoredAs: (former: string, branch: string) => `Restored as ${branch}, since ${former} has moved on or is in use`,
+  keptCopies: (copies: string) => `Done, but a file was saved meanwhile. What was saved is in ${copies}`,
   nothingToSync: "Nothing was behind",
   notSynced: (names: string) => `These could not be synced: ${names}`,
   partlyPruned: (removed: number, kept: number) =>
@@ -53,6 +54,7 @@ const pl: typeof en = {
   mergeRequested: "Scalenie czeka na zatwierdzenie",
   alreadyUnmerged: (target) => `Gałąź ${target} nie miała już tego scalenia`,
   restoredAs: (former, branch) => `Przywrócono jako ${branch}, bo gałąź ${former} się zmieniła albo jest w użyciu`,
+  keptCopies: (copies) => `Gotowe, ale tymczasem zapisano plik. Zapisana treść jest w ${copies}`,
   nothingToSync: "Żadne drzewo nie było w tyle",
   notSynced: (names) => `Nie udało się zaktualizować: ${names}`,
   partlyPruned: (removed, kept) => `Usunięto ${polishPlural(removed, "drzewo", "drzewa", "drzew")}; pozostało: ${kept}`,

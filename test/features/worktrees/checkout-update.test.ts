@@ -12,7 +12,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { isRunning, until } from "../../support/sandbox.ts";
-import { addRemote, has, read, readAllFiles, readRow, readWorktreeState, sharedSandbox } from "./support.ts";
+import { addRemote, read, readAllFiles, readRow, readWorktreeState, sharedSandbox } from "./support.ts";
 
 const { box, repository } = sharedSandbox();
 const status = (cwd) => box.git(cwd, "status", "--porcelain");
@@ -254,6 +254,20 @@ test("a failing filter, a hook's veto, a hidden edit and an ignored file in the 
   await expectRefusal("local_changes");
 });
 
+test.each([
+  ["a commit", 'git update-ref HEAD "$(git commit-tree -p HEAD -m Late HEAD^{tree})"'],
+  ["a switch to a new branch", "git branch other; git symbolic-ref HEAD refs/heads/other"],
+])("%s that needs no index comes first, and the files go back", async (_, script) => {
+  const main = repository(OLD);
+  UPDATES.merge(main);
+  const before = readAllFiles(main);
+  saveDuringUpdate(main, script);
+  expect((await box.failure(main, "wt", "merge", "task")).code).toBe("worktree_changed");
+  expect(readAllFiles(main)).toEqual(before);
+  expect(status(main)).toBe("");
+  expect(box.git(main, "branch", "--format=%(refname:short)", "--contains", "task")).toBe("task");
+});
+
 test("after a kill with the files exchanged, the next controller puts them back with what was saved before and since", async () => {
   const main = awkwardRepository();
   const before = readWorktreeState(box, main);
@@ -267,7 +281,7 @@ test("after a kill with the files exchanged, the next controller puts them back 
     `[ "$PWD" = '${main}' ] && [ -e new.up ] && kill -9 ${pid}; tr A-Z a-z`,
   );
   await box.wts(main, "wt", "merge", "task");
-  await until(async () => !(await isRunning(pid)) && !has(main, ".git/HEAD.lock"));
+  await until(async () => !(await isRunning(pid)));
   box.git(main, "config", "filter.upper.clean", "tr A-Z a-z");
   box.git(main, "config", "filter.upper.smudge", "cat");
   expect(read(main, "to-file")).toBe("file");

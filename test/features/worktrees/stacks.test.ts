@@ -100,8 +100,7 @@ test("a commit that is made while a child moves is kept or refused, and never dr
   const landing = box.json(main, "wt", "clean", "parent", "--squash");
   await until(() => has(box.home, "moving"));
   box.write(child, { "late.txt": "late" });
-  const commit = box.git(child, "commit-tree", "-p", "HEAD", "-m", "Late", "HEAD^{tree}");
-  expect(() => box.git(child, "update-ref", "HEAD", commit)).toThrow(/lock/);
+  expect(() => box.git(child, "commit", "--allow-empty", "-m", "Late")).toThrow(/lock/);
   box.write(box.home, { moved: "" });
   await landing;
   expect(box.git(child, "status", "--porcelain")).toBe("?? late.txt");

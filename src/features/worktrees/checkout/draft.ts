@@ -38,7 +38,8 @@ export class DraftIndex {
     return runGit(this.checkout, [...NO_HOOKS, ...args], { ...SLOW_GIT_TIMEOUT, env: { GIT_INDEX_FILE: this.file } });
   }
 
-  private async refresh(): Promise<void> {
+  /** Notes which files on disk are as the index has them. */
+  async refresh(): Promise<void> {
     utimesSync(this.file, this.writtenAt, this.writtenAt);
     await this.run(["update-index", "-q", "--ignore-submodules", "--refresh"]);
   }
@@ -63,9 +64,7 @@ export class DraftIndex {
     await this.readTree([...(await pointFiltersAt(this.checkout)), `--work-tree=${folder}`], ["-u", from, to]);
   }
 
-  /** Call it once the files are in place. */
-  async install(): Promise<void> {
-    await this.refresh();
+  install(): void {
     renameSync(this.file, this.real);
   }
 }

@@ -1,6 +1,6 @@
 // Exchanges a checkout's files with no moment in which a save can be lost. An old file is taken away by a rename and
 // looked at only afterwards, and a new one is put in place by a call that fails if something is there.
-import { mkdirSync, readdirSync, realpathSync, renameSync, rmdirSync, rmSync } from "node:fs";
+import { lutimesSync, mkdirSync, readdirSync, realpathSync, renameSync, rmdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { errorCode } from "../../../core/errors.ts";
@@ -145,9 +145,12 @@ export class Swap {
   async apply(changed: Set<RawPath>): Promise<void> {
     await this.plan(changed);
     for (const [index, { path, after, isFolder }] of this.steps.entries()) {
+      const source = `${this.aside}/new/${path}`;
+      // Or a build that ran while the filters did would seem newer than the file.
+      if (after) lutimesSync(this.at(source), new Date(), new Date());
       this.take(path, `old-${index}`);
       if (isFolder) this.makeFolders([...listParents(path), path]);
-      for (let tries = 0; after && !this.placeIfFree(`${this.aside}/new/${path}`, path) && tries < MAX_TRIES; tries++)
+      for (let tries = 0; after && !this.placeIfFree(source, path) && tries < MAX_TRIES; tries++)
         this.keepWhatIsAt(path);
       if ((index + 1) % STEPS_PER_TURN === 0) await nextTurn();
     }

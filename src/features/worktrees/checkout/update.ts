@@ -3,7 +3,7 @@
 import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { App } from "../../../core/app.ts";
-import { errorCode } from "../../../core/errors.ts";
+import { conflict, errorCode } from "../../../core/errors.ts";
 import { report } from "../../../system/diagnostics.ts";
 import { readFileStart, readTextFile, writeAtomically } from "../../../system/files.ts";
 import { type HeadMove, moveHeadAfter, moveRefusedError } from "../../../system/git/ref-lock.ts";
@@ -21,6 +21,8 @@ export interface CheckoutUpdate extends HeadMove {
   worktree: string;
   /** The worktree or one of its submodules. */
   checkout: string;
+  /** What HEAD must name, unless it is to be detached. */
+  branch?: string | null;
   /** Given the untracked files that are in the way, names files of our own that may go. */
   findReplaceable?(inTheWay: string[]): string[];
 }
@@ -33,6 +35,12 @@ interface Intent extends Pick<CheckoutUpdate, "worktree" | "checkout" | "from" |
 
 function intentsFolder(app: App): string {
   return join(app.paths.data, "checkout-updates");
+}
+
+async function assertUnmoved({ checkout, from, branch, detaches }: CheckoutUpdate): Promise<void> {
+  const [commit, ref] = (await git(checkout, ["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"])).split("\n");
+  if (commit === from && (detaches || ref === (branch ? `refs/heads/${branch}` : "HEAD"))) return;
+  throw conflict("worktree_changed", `${checkout} has got another commit or branch meanwhile.`, "Try again.");
 }
 
 class Update {
@@ -64,10 +72,10 @@ class Update {
     if (readFileStart(this.lock) === this.intent.name) rmSync(this.lock);
   }
 
-  async switchFiles(findReplaceable: CheckoutUpdate["findReplaceable"]): Promise<void> {
-    const { checkout, from, to } = this.intent;
+  async run(move: CheckoutUpdate): Promise<void> {
+    const { checkout, from, to, findReplaceable } = move;
     this.lockIndex();
-    const changes = await listChanges(checkout, from, to);
+    const [changes] = await Promise.all([listChanges(checkout, from, to), assertUnmoved(move)]);
     const inTheWay = (await findFilesInTheWay(checkout, changes)).map(readable);
     const ours = findReplaceable?.(inTheWay) ?? [];
     const theirs = inTheWay.filter((file) => !ours.includes(file));
@@ -78,8 +86,13 @@ class Update {
     await index.check(from, to);
     await index.render(from, to, folder);
     await this.swap.apply(new Set(changes.map(({ path }) => path)));
-    await index.install();
-    this.unlockIndex();
+    await index.refresh();
+    // The branch is locked last, since with reftables that stops every other ref of the repository too.
+    await moveHeadAfter(checkout, move, SLOW_GIT_TIMEOUT, async () => {
+      await assertUnmoved(move);
+      index.install();
+      this.unlockIndex();
+    });
   }
 
   /** Puts the files and the index back, unless HEAD has moved. */
@@ -88,7 +101,7 @@ class Update {
     const isLocked = readFileStart(this.lock) === this.intent.name;
     const isInstalled = !existsSync(this.draftFile);
     try {
-      // While we hold the index, HEAD cannot have moved. So a controller that is stopping needs no Git for this.
+      // While we hold the index, we have not moved HEAD. So a controller that is stopping needs no Git for this.
       if (!this.swap.resume() || (!isLocked && (await git(checkout, ["rev-parse", "HEAD"])) !== from)) return;
       await this.swap.undo();
       if (!isInstalled) return;
@@ -118,7 +131,7 @@ async function clearUp(update: Update, record: string, hasFailed: boolean): Prom
 
 /**
  * Moves a checkout's files, index and HEAD around its local changes, or throws and leaves them as they were. It holds
- * Git's own locks throughout. Returns the copies of files that were saved meanwhile.
+ * Git's lock on the index throughout. Returns the copies of files that were saved meanwhile.
  */
 export async function updateCheckout(app: App, move: CheckoutUpdate): Promise<string[]> {
   const { worktree, checkout, from, to } = move;
@@ -128,7 +141,7 @@ export async function updateCheckout(app: App, move: CheckoutUpdate): Promise<st
   writeAtomically(record, JSON.stringify(intent));
   const update = new Update(intent);
   try {
-    await moveHeadAfter(checkout, move, SLOW_GIT_TIMEOUT, () => update.switchFiles(move.findReplaceable));
+    await update.run(move);
   } catch (error) {
     await clearUp(update, record, true);
     throw error;

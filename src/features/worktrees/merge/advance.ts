@@ -73,7 +73,7 @@ export async function moveWorktree(
     ours = findOurFiles(app, path, inTheWay);
     return ours;
   };
-  const move = { from, to, reason, settings: isTrusted ? [] : NO_HOOKS };
+  const move = { branch, from, to, reason, settings: isTrusted ? [] : NO_HOOKS };
   const copies = await updateCheckout(app, { worktree: path, checkout: path, ...move, findReplaceable });
   // Git too goes on whatever this hook answers.
   if (isTrusted && isForward)
