@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { once } from "node:events";
-import { chmodSync, lstatSync, rmSync, symlinkSync } from "node:fs";
+import { chmodSync, lstatSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { Sandbox, until } from "../../support/sandbox.ts";
@@ -68,7 +68,7 @@ test("a worktree that was removed before the config had databases comes back wit
 });
 
 test("a tracked .env names the copy through edits, a stash, a sync and a restore, and no commit does", async () => {
-  const env = `${newSource()}\n\n\nMODE=one`;
+  const env = `${newSource()}# Zażółć\r\n\n\nMODE=one`;
   const main = repository("", DATABASE, { ...TRACKED, ".env": env });
   const [checkedOut, merged] = [recordEnvIn(main, "post-checkout"), recordEnvIn(main, "post-merge")];
   const task = await start(main, "task");
@@ -120,9 +120,16 @@ test("plain Git writes a tracked .env that leads nowhere, even with no controlle
   expect(await byHand(task, insert("own"))).toBe("own,seed");
   expect(await byHand(main)).toBe("seed");
 
-  own.commit(main, { ".worktree-switcher.toml": "" });
-  await own.json(main, "wt", "list");
-  expect(read(own.worktree(main, "later"), ".env"), "once the config has no database").toBe(env);
+  const moved = `${main}-moved`;
+  renameSync(main, moved);
+  own.git(moved, "worktree", "repair");
+  await own.json(moved, "wt", "list");
+  own.commit(older, {});
+  expect(own.git(older, "show", "HEAD:.env"), "once the repository has moved").toBe(`${env}EDIT=1`);
+
+  own.commit(moved, { ".worktree-switcher.toml": "" });
+  await own.json(moved, "wt", "list");
+  expect(read(own.worktree(moved, "later"), ".env"), "once the config has no database").toBe(env);
 });
 
 test("a .env that a pull request or a sync brings never names the source", async () => {

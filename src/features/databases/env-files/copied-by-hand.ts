@@ -97,7 +97,12 @@ export class CopiedEnvFiles {
       databases.map(([, { dir }]) => dir),
     );
     const sources = await readMainSources(repository);
-    const context = digest([databases, sources.map(({ address }) => address), isFilterInstalled(repository)]);
+    const context = digest([
+      repository,
+      databases,
+      sources.map(({ address }) => address),
+      isFilterInstalled(repository),
+    ]);
     for (const checkout of [main, ...worktrees.filter((worktree) => !isBeingCheckedOut(worktree))]) {
       const files = watch.listFiles(checkout);
       const stamp = context + filesStamp(files);

@@ -23,5 +23,5 @@ export async function runSmudge([repository = "", path = ""]: string[]): Promise
     for (const redirect of await chooseRedirects(rules, process.cwd()))
       content = applyRedirect(content, around, redirect, rules.originals);
   }
-  process.stdout.write(content, "latin1");
+  process.stdout.write(Buffer.from(content, "latin1"));
 }
