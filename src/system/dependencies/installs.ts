@@ -78,9 +78,15 @@ function findPythonInstall(root: string, dir: string): Install | undefined {
     return { dir, manager: "poetry", lockFile: "poetry.lock", output: ".venv", commands };
   }
   if (!has("requirements.txt") && !has("pyproject.toml")) return undefined;
-  const output = VIRTUAL_ENVIRONMENTS.find(has) ?? ".venv";
+  return planPipInstall(root, dir, VIRTUAL_ENVIRONMENTS.find(has) ?? ".venv");
+}
+
+/** `output` is the name of the virtual environment. */
+export function planPipInstall(root: string, dir: string, output: string): Install {
   const path = (name: string): string => `${dir ? `./${dir}` : "."}/${name}`.replace(/^\.\/(?=[^/]+$)/, "");
-  const wanted = has("requirements.txt") ? ["-r", path("requirements.txt")] : ["-e", dir ? `./${dir}` : "."];
+  const wanted = existsSync(join(root, dir, "requirements.txt"))
+    ? ["-r", path("requirements.txt")]
+    : ["-e", dir ? `./${dir}` : "."];
   const commands = [
     ["python3", "-m", "venv", path(output)],
     [`${path(output)}/bin/python`, "-m", "pip", "install", ...wanted],

@@ -207,6 +207,14 @@ test("Flask with requirements.txt gets a virtual environment, and a database els
   expect(notes).toContain("Add .venv/ to .gitignore");
 });
 
+test("a new virtual environment takes the name that the repository ignores", async () => {
+  const files = { "requirements.txt": "flask", "app.py": "app = Flask(__name__)", ".gitignore": "venv\n" };
+  const { config, notes } = await init(files);
+  expect(config.projects.shop.command[0]).toBe("venv/bin/python");
+  expect(config.worktrees.setup[0]).toEqual(["python3", "-m", "venv", "venv"]);
+  expect(notes).not.toContain(".gitignore");
+});
+
 test("Django with a virtual environment that nothing describes keeps it, and its SQLite file is found", async () => {
   const { config, notes } = await init({
     "manage.py": "",

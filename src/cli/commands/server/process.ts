@@ -28,7 +28,9 @@ async function describeProcesses(processes: ProcessView[]): Promise<string> {
     { title: "CPU", cell: ({ usage }) => (usage ? `${Math.round(usage.cpuPercent)}%` : ""), keep: 3 },
     { title: "NEEDS", cell: ({ needs }) => paint(undefined, needs.join(", ")), keep: 1 },
   ]);
-  return [rows, ...processes.flatMap(({ failure }) => (failure ? describeFailure(failure) : []))].join("\n");
+  // One cause, such as a migration, may have stopped them all.
+  const failures = new Set(processes.flatMap(({ failure }) => (failure ? describeFailure(failure).join("\n") : [])));
+  return [rows, ...failures].join("\n");
 }
 
 async function logs(name: string, { project, worktree, lines, follow }: WorktreeOption & LogOptions): Promise<void> {

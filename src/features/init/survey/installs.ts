@@ -6,6 +6,7 @@ import {
   type Install,
   isNodeWorkspace,
   namesNodePackages,
+  planPipInstall,
   VIRTUAL_ENVIRONMENTS,
 } from "../../../system/dependencies/installs.ts";
 import { childEnvironment } from "../../../system/environment.ts";
@@ -40,6 +41,19 @@ async function usesOutsidePython(checkout: SurveyedCheckout, { dir, output = "" 
   );
 }
 
+async function isIgnoredFolder({ root }: SurveyedCheckout, dir: string, name: string): Promise<boolean> {
+  return (await tryGit(root, ["check-ignore", "--", `./${posix.join(dir, name)}/`])) !== undefined;
+}
+
+/** A new virtual environment takes the name that the repository ignores, or its files would count as work. */
+async function withIgnoredFolder(checkout: SurveyedCheckout, install: Install): Promise<Install> {
+  const { dir, output = "" } = install;
+  if (checkout.has(dir, output)) return install;
+  for (const name of VIRTUAL_ENVIRONMENTS)
+    if (await isIgnoredFolder(checkout, dir, name)) return planPipInstall(checkout.root, dir, name);
+  return install;
+}
+
 /** The installs that the application may need. Each folder learns which Python is its own. */
 export async function surveyInstalls(checkout: SurveyedCheckout, proposal: Proposal): Promise<Install[]> {
   const all = await findInstalls(checkout.root, checkout.dirs);
@@ -58,7 +72,7 @@ export async function surveyInstalls(checkout: SurveyedCheckout, proposal: Propo
       proposal.notes.push(
         `The python3 on your PATH has the framework of ${install.dir || "this repository"}, so all worktrees will use it and get no virtual environment.`,
       );
-    } else installs.push(install);
+    } else installs.push(install.manager === "pip" ? await withIgnoredFolder(checkout, install) : install);
   }
   for (const dir of checkout.dirs) {
     for (const { manifest, lockFile, command } of MUST_LOCK)
@@ -106,7 +120,7 @@ export async function proposeSetup(checkout: SurveyedCheckout, proposal: Proposa
     // uv and Poetry put a .gitignore into what they make.
     if (!output || manager in PYTHON_RUNNERS) continue;
     const folder = `${posix.join(dir, output)}/`;
-    if ((await tryGit(checkout.root, ["check-ignore", "--", `./${folder}`])) === undefined)
+    if (!(await isIgnoredFolder(checkout, dir, output)))
       proposal.notes.push(`Add ${folder} to .gitignore, or what is installed there will count as a worktree's work.`);
   }
   if (needed.every(({ lockFile }) => lockFile)) return;
