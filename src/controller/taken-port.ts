@@ -31,10 +31,10 @@ export async function endExposedSignIns(app: App, options: ControllerOptions, er
   const addresses = [...origins, ...(publicOrigin ? [publicOrigin] : [])].map((origin) => new URL(origin).host);
   let ended = 0;
   for (const kind of app.contributions(signIns)) ended += await kind.endAt(app, addresses);
-  if (ended === 0) return error;
-  await audit(app, CONTROLLER, "end_exposed_sign_ins", `${ended} at port ${port}`);
+  if (ended > 0) await audit(app, CONTROLLER, "end_exposed_sign_ins", `${ended} at port ${port}`);
+  // Said also when none was left: a command may try twice, and show only its last failure.
   return error.with({
-    message: `${error.message} Its pages could have read the dashboard's tokens, so the browsers at that address are signed out.`,
+    message: `${error.message} Its pages could read the dashboard's tokens, so any browser at that address is signed out.`,
   });
 }
 

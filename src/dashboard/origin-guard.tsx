@@ -10,7 +10,10 @@ const SCRIPT = { "content-type": "text/javascript; charset=utf-8" };
 export const originGuardRoutes: Hono = new Hono()
   .get("/assets/controller-only.js", (c) => c.body(controllerOnly, 200, SCRIPT))
   .get("/assets/origin-guard.js", async (c) => {
-    const page = String(await (<NoController locale={chooseLocale(c.req.raw)} watcher={controllerOnly} />));
+    const locale = chooseLocale({
+      headers: new Headers({ "accept-language": encodeURIComponent(c.req.query("language") ?? "") }),
+    });
+    const page = String(await (<NoController locale={locale} watcher={controllerOnly} />));
     // From this folder a worker needs the header, so a file that a dev server merely serves here cannot replace it.
     const headers = { ...SCRIPT, "service-worker-allowed": "/" };
     return c.body(`self.refusalPage = ${JSON.stringify(page)};\n${worker}`, 200, headers);

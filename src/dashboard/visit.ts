@@ -19,7 +19,7 @@ function knownTimeZone(name: string | null): string | undefined {
 }
 
 /** The reader's choice of language, else the first of the browser's that we have. */
-export function chooseLocale({ headers }: Request): Locale {
+export function chooseLocale({ headers }: Pick<Request, "headers">): Locale {
   const preferences = `${headers.get("x-switcher-language")},${headers.get("accept-language")}`.split(",");
   const language = preferences.map((wish) => LANGUAGES.find((known) => wish.trim().startsWith(known))).find(Boolean);
   return new Locale(language ?? "en", knownTimeZone(headers.get("x-switcher-time-zone")));

@@ -165,10 +165,10 @@ test.each([
   ["the dashboard where there is no worker", { serviceWorkers: "block" }, async () => {}],
   [
     "the worker's page",
-    {},
+    { locale: "pl-PL" },
     async (page) => {
       await page.reload();
-      await page.getByText("The controller is not answering here").waitFor();
+      await page.getByText("Kontroler nie odpowiada pod tym adresem").waitFor();
     },
   ],
 ])("a forced reload of %s finds no credential for the server that took the port", async (_, options, leaveOpen) => {

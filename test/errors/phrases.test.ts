@@ -1,4 +1,6 @@
 import { expect, test } from "bun:test";
+import { z } from "zod";
+import { parseInput } from "../../src/core/operations/dispatch.ts";
 import { Locale } from "../../views/i18n/locale.ts";
 import { POLISH_PHRASES, translate, translateActivity } from "../../views/i18n/phrases/index.ts";
 
@@ -26,6 +28,21 @@ test.each([
   ],
 ])("a message that is made of several is translated throughout: %s", (message, polish) => {
   expect(inPolish(message)).toBe(polish);
+});
+
+test("what is wrong with a form's fields is said in Polish", async () => {
+  const schema = z.object({
+    count: z.int().min(1),
+    name: z.string().max(2),
+    kind: z.enum(["a", "b"]),
+    email: z.email(),
+    path: z.string(),
+  });
+  const send = async () => parseInput("save", schema, { count: 0, name: "long", kind: "c", email: "me" });
+  expect(await send().catch(({ message }) => inPolish(message))).toBe(
+    "Nieprawidłowe dane dla save. count: oczekiwano co najmniej 1; name: za dużo znaków (najwyżej 2); " +
+      'kind: oczekiwano jednego z: "a"|"b"; email: nieprawidłowy adres e-mail; path: brak wartości',
+  );
 });
 
 test("an agent's activity is translated only where it is ours", () => {

@@ -81,6 +81,8 @@ document.addEventListener("htmx:sse:after:connection", ({ target }) => (stream =
 document.addEventListener("htmx:sse:before:connection", doubt);
 
 export function keepOtherPagesOut() {
+  // The worker carries its page in one language, and its own request cannot have our header.
+  const query = new URLSearchParams({ language: localStorage.getItem("language") || navigator.language });
   // Browsers have no service workers on plain HTTP, except on this machine's own names.
-  navigator.serviceWorker?.register("/assets/origin-guard.js", { scope: "/" }).catch(() => {});
+  navigator.serviceWorker?.register(`/assets/origin-guard.js?${query}`, { scope: "/" }).catch(() => {});
 }

@@ -178,7 +178,7 @@ test("a start that finds a web server on the dashboard's port ends the sign-ins 
   expect(harmless.statuses).toEqual([200, 200]);
 
   const exposed = await startBeside(createHttpServer((_, response) => response.end("The shop")));
-  expect(exposed.message).toContain("the browsers at that address are signed out");
+  expect(exposed.message).toContain("any browser at that address is signed out");
   expect(exposed.statuses).toEqual([401, 401]);
   expect(await box.json(box.home, "device", "list")).toEqual([]);
 });

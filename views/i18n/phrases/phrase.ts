@@ -39,6 +39,8 @@ function findValues(text: string, [first = "", ...others]: string[]): string[] |
 function isPlausible({ parts, translation }: Phrase, value: string, index: number): boolean {
   if (!/\w\W+\w/.test(parts.join(" "))) return !value.includes(" ");
   if (parts[index] === "" && index === 0 && !parts[1]?.match(/^ [A-Z`]/)) return !/[.:;] /.test(value);
+  // Problems with several fields come in a row, and each has its own phrase.
+  if (/; [\w.]+: /.test(value) && !translation.includes(`<${index + 1}>`)) return false;
   const isQuoted = /^$|(: |\()$/.test(parts[index] ?? "");
   return isQuoted || translation.includes(`<${index + 1}>`) || !/\. [A-Z]/.test(value);
 }
