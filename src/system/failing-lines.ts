@@ -9,9 +9,9 @@ const REPORT =
   /\b(FAIL|FAILED|FAILURES?|Traceback)\b|^\s*(not ok\b|[✗✖✘×●]|E {3}|\(fail\)|\d+\) \S)|^\s*\d+:\d+\s+error\b|^(file:\/\/)?\/\S+:\d+$/;
 /** These end a report. A test that passed may have any of those words in its name. */
 const SUCCESS = /^\s*([✓✔√ℹ]|ok\b|PASS\b|\(pass\)|--- PASS|=== RUN|# Subtest)|(\.\.\. ok|PASSED.*)$/;
-/** Our own notes, and what npm and the runtimes add around any failure. */
+/** Our own notes, a line cut before its text began, and what npm and the runtimes add around any failure. */
 const BOILERPLATE =
-  /^\s*$|^\[wts\] |^> |^npm (error|ERR!)($| (Lifecycle|code \d|path|workspace|location|command|A complete log))|^(Node\.js|Bun) v\d/;
+  /^\s*$|^[\s│|]*…$|^\[wts\] |^> |^npm (error|ERR!)($| (Lifecycle|code \d|path|workspace|location|command|A complete log))|^(Node\.js|Bun) v\d/;
 const FOREIGN_FRAME = /^(npm error)?\s+(at )?.*\(?(node:[\w/]+:\d|node_modules\/.*:\d)/;
 /** Python prints the frame's source on the lines below it. */
 const FOREIGN_PYTHON_FRAME = /^ {2}File "(<frozen |.*\/(site-packages|dist-packages|lib\/python[\d.]+)\/)/;

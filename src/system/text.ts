@@ -1,5 +1,6 @@
 // biome-ignore-all lint/suspicious/noControlCharactersInRegex: this file exists to find them
-const ESCAPE_SEQUENCE = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)?|[ -~]?)/g;
+/** The last one may be unfinished, in a line that was cut. */
+const ESCAPE_SEQUENCE = /\x1b(?:\[[0-?]*[ -/]*(?:[@-~]|(?=…?$))|\][^\x07\x1b]*(?:\x07|\x1b\\)?|[ -~]?)/g;
 const COLOUR = /^\x1b\[[\d;]*m$/;
 const CONTROL = /[\x00-\x08\x0b-\x1a\x1c-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 

@@ -72,3 +72,14 @@ test("a search reads both files of a log, without case, accents or colours, and 
   expect(many.total).toBe(30_000);
   expect(many.lines).toHaveLength(1_000);
 });
+
+test("a long code frame with a colour for each character leaves neither parts of colours nor empty lines", () => {
+  const frame = (padding) => [
+    "Error: Build failed",
+    `1 │ ${" ".repeat(padding)}${"\x1b[38;5;249mx\x1b[0m".repeat(300)}`,
+    `  │ ${" ".repeat(300)}╰── here`,
+  ];
+  // One of these is cut at each place of a colour.
+  for (let padding = 0; padding < 16; padding++)
+    expect(findCause(frame(padding)).join("\n")).toMatch(/^Error: Build failed\n1 │ +x+$/);
+});
