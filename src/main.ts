@@ -15,6 +15,7 @@ async function main(args: string[]): Promise<void> {
     return (await import("./features/databases/git-filter/smudge.ts")).runSmudge(args.slice(1));
   if (mode === "supervise")
     process.exit(await (await import("./features/agents/supervisor/supervisor.ts")).supervise(subject));
+  await (await import("./client/preconnect.ts")).preconnectToController();
   return (await import("./cli/run.ts")).runCli(args);
 }
 

@@ -1,6 +1,7 @@
 import { mkdirSync, renameSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { BunPlugin } from "bun";
+import { deferBuiltins } from "./defer-builtins.ts";
 import { shareSchemas } from "./share-schemas.ts";
 
 export const ROOT: string = join(import.meta.dirname, "../..");
@@ -28,7 +29,7 @@ const RUNTIME = {
   // Puts the bytecode that runs side by side, so that far fewer pages of the executable are read.
   bytecodeOrder: Object.values(ORDER_FILES),
   // Only code as hot as the gateway's is worth the memory that the JIT compiler takes.
-  jitPolicy: 200,
+  jitPolicy: 1_000,
 };
 
 function hostLibsql(): string {
@@ -67,7 +68,7 @@ export async function compile({ outfile, libsql = hostLibsql(), cross }: Compile
     minify: true,
     metafile: true,
     define: { IS_COMPILED: "true" },
-    plugins: [embedLibsql(libsql), shareSchemas],
+    plugins: [embedLibsql(libsql), shareSchemas, deferBuiltins],
     // We run inside other people's repositories: their `.env` and `bunfig.toml` must not load.
     compile: { ...cross, ...RUNTIME, outfile: draft, autoloadDotenv: false, autoloadBunfig: false },
   });

@@ -1,9 +1,11 @@
-import { styleText } from "node:util";
 import type { AppError } from "../core/errors.ts";
 import { colouredText, plainLine, plainText } from "../system/text.ts";
 import { type Channel, isTerminal, STDERR, STDOUT, write } from "./channels.ts";
 
-type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
+/** The codes that begin and end each. `styleText` would load `node:util`, which slows every command. */
+const STYLES = { bold: [1, 22], dim: [2, 22], red: [31, 39], green: [32, 39], yellow: [33, 39], cyan: [36, 39] };
+
+type Style = keyof typeof STYLES;
 
 let json = false;
 
@@ -22,7 +24,9 @@ export function hasColour(channel: Channel = STDOUT): boolean {
 
 /** Makes any text safe for one line of a terminal, and colours it. `print` drops the colour where none is wanted. */
 export function paint(style: Style | undefined, text: string): string {
-  return style ? styleText(style, plainLine(text), { validateStream: false }) : plainLine(text);
+  if (!style) return plainLine(text);
+  const [begin, end] = STYLES[style];
+  return `\x1b[${begin}m${plainLine(text)}\x1b[${end}m`;
 }
 
 /** Writes a line for people. Whatever it holds, it can only ever be text and colour. */

@@ -28,6 +28,11 @@ export function fetchDirectly(url: string, init: RequestInit): Promise<Response>
   return fetch(url, { ...init, client: Deno.createHttpClient({ proxy, poolMaxIdlePerHost: 0 }) } as RequestInit);
 }
 
+/** Opens the connection that a later `fetchDirectly` will use. Deno has no way to. */
+export function connectAhead(url: string): void {
+  if (!("Deno" in globalThis)) fetch.preconnect(url);
+}
+
 /** A collection takes longer as the heap grows, so it is due after a share of growth and not after a fixed amount. */
 const GROWTH_BEFORE_COLLECTING = 1.05;
 let leastResidentBytes = Number.POSITIVE_INFINITY;
