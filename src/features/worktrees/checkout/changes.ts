@@ -19,7 +19,9 @@ const KINDS: Record<string, Kind> = { "000000": "nothing", "160000": "submodule"
 
 async function readDifference(checkout: string, command: string, args: string[]): Promise<Change[]> {
   const options = ["--raw", "-z", "--no-renames", "--ignore-submodules=none"];
-  const { exitCode, stdout, stderr } = await runGit(checkout, [command, ...options, ...args, "--"]);
+  // In a sparse index, Git fails on a folder that becomes a submodule.
+  const whole = ["-c", "index.sparse=false"];
+  const { exitCode, stdout, stderr } = await runGit(checkout, [...whole, command, ...options, ...args, "--"]);
   if (exitCode !== 0) throw failed("git_failed", `Git failed in ${checkout}: ${stderr}`, "Run `git status` there.");
   return [...stdout.toString("latin1").matchAll(/:(\d+) (\d+) [^\0]+\0([^\0]+)\0/g)].map(
     ([, before = "", after = "", path = ""]) => ({
