@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
-import { chmodSync, closeSync, mkdtempSync, openSync, rmSync, statSync, symlinkSync, writeSync } from "node:fs";
+import { chmodSync, closeSync, mkdtempSync, openSync, rmSync, symlinkSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { Sandbox, until } from "../../support/sandbox.ts";
-import { has, listBranches, read, readRow, readWorktreeState, sharedSandbox } from "./support.ts";
+import { findOtherDisk, has, listBranches, read, readRow, readWorktreeState, sharedSandbox } from "./support.ts";
 
 const { box, repository } = sharedSandbox();
 const status = (cwd) => box.git(cwd, "status", "--porcelain", "--untracked-files=all");
@@ -107,9 +107,7 @@ test("what another program writes during a carry goes along, or stays and is nam
   expect(carried.left).toEqual(["b.txt"]);
 });
 
-const otherDisk = ["/dev/shm", "/var/tmp"].find(
-  (folder) => has(folder) && statSync(folder).dev !== statSync(box.root).dev,
-);
+const otherDisk = findOtherDisk(box);
 
 test.skipIf(!otherDisk)("on the way to another file system, a file that is being written stays", async () => {
   const folder = mkdtempSync(join(otherDisk, "wts-"));

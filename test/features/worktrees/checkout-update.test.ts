@@ -2,17 +2,20 @@ import { expect, test } from "bun:test";
 import {
   chmodSync,
   closeSync,
+  mkdtempSync,
   openSync,
   readdirSync,
   renameSync,
   rmSync,
+  statSync,
   symlinkSync,
   writeFileSync,
   writeSync,
 } from "node:fs";
 import { join } from "node:path";
+import { placeIfFree } from "../../../src/features/worktrees/checkout/no-overwrite.ts";
 import { isRunning, until } from "../../support/sandbox.ts";
-import { addRemote, read, readAllFiles, readRow, readWorktreeState, sharedSandbox } from "./support.ts";
+import { addRemote, findOtherDisk, read, readAllFiles, readRow, readWorktreeState, sharedSandbox } from "./support.ts";
 
 const { box, repository } = sharedSandbox();
 const status = (cwd) => box.git(cwd, "status", "--porcelain");
@@ -128,6 +131,25 @@ test("a file that a program has open for writing is kept for what it writes late
   for (const file of [writer, reader]) closeSync(file);
   expect(keptCopies.map((copy) => read(copy))).toEqual(["b\nlate\n"]);
 });
+
+const otherDisk = findOtherDisk(box);
+
+test.skipIf(!otherDisk)(
+  "where no hard link can be made, a file is copied with its mode, and never over another",
+  () => {
+    const folder = mkdtempSync(join(otherDisk, "wts-"));
+    box.defer(() => rmSync(folder, { recursive: true }));
+    const content = `#!/bin/sh\n${"true\n".repeat(500_000)}`;
+    box.write(folder, { new: content });
+    box.write(box.home, { taken: "saved" });
+    const place = (name) => placeIfFree(Buffer.from(join(folder, "new")), Buffer.from(join(box.home, name)));
+    expect(place("taken")).toBe(false);
+    expect(read(box.home, "taken")).toBe("saved");
+    expect(place("free")).toBe(true);
+    expect(read(box.home, "free") === content).toBe(true);
+    expect(statSync(join(box.home, "free")).mode).toBe(statSync(join(folder, "new")).mode);
+  },
+);
 
 /** Waits until the first file is replaced, and then saves to the others without a pause. It prints each finished save. */
 const WRITER = `

@@ -92,6 +92,18 @@ test("a child whose agent is at work is not touched, and later lands without the
   expect(listSubjects(box, main)).toEqual(["Squash branch 'parent'", "Work on child", "The log"]);
 });
 
+test("a child with no worktree is not said to have moved, and one that is merged is not named", async () => {
+  const { main, child } = await stack();
+  box.commit(await start(main, "merged", "parent"), { "merged.txt": "" });
+  await box.json(main, "wt", "merge", "merged");
+  box.git(main, "worktree", "remove", child);
+  const { children } = await box.json(main, "wt", "clean", "parent", "--squash");
+  expect(children).toMatchObject([{ branch: "child", base: "main", obstacle: { code: "worktree_missing" } }]);
+  await box.json(main, "wt", "start", "child");
+  await box.json(child, "wt", "sync");
+  expect(listSubjects(box, child)).toEqual(["Squash branch 'parent'", "Work on child"]);
+});
+
 test("a commit that is made while a child moves is kept or refused, and never dropped", async () => {
   const { main, parent, child } = await stack({ ".gitattributes": "parent.txt filter=slow\n" });
   box.commit(parent, { "parent.txt": "2" });

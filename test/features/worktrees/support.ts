@@ -1,5 +1,5 @@
 import { afterAll, beforeAll } from "bun:test";
-import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { Sandbox } from "../../support/sandbox.ts";
 
@@ -23,6 +23,11 @@ export function sharedSandbox() {
       ...files,
     });
   return { box, repository };
+}
+
+/** A folder on another file system than the sandbox, if this machine has one. */
+export function findOtherDisk(box) {
+  return ["/dev/shm", "/var/tmp"].find((folder) => has(folder) && statSync(folder).dev !== statSync(box.root).dev);
 }
 
 /** Every path under a folder with its mode and bytes. Names are read as bytes. */

@@ -123,6 +123,7 @@ export const worktreePhrases: Phrases = {
   "{1} was not rebased: this clone keeps no record of its pushes, and {2} did not answer.":
     "Nie zmieniono bazy {1}: ten klon nie zapisuje, co z niego wypchnięto, a {2} nie odpowiada.",
   "{1} has got another commit or branch meanwhile.": "W {1} zmienił się tymczasem commit albo gałąź.",
+  "{1} has no worktree.": "{1} nie ma drzewa roboczego.",
   "A file was saved while wts replaced it. What was saved is in {1}.":
     "Plik zapisano, gdy wts go podmieniał. Zapisana treść jest w {1}.",
   "both sides continue from the same migration, so the history would have two ends":

@@ -1,14 +1,17 @@
 import { and, eq } from "drizzle-orm";
 import { z } from "zod";
 import type { App } from "../../../core/app.ts";
-import { toAppError } from "../../../core/errors.ts";
+import { notFound, toAppError } from "../../../core/errors.ts";
 import { findBranchAsBase, USUAL_DEFAULT_BRANCHES } from "../../../system/git/bases.ts";
 import { listWorktrees, type Worktree } from "../../../system/git/repository.ts";
+import { shellWord } from "../../../system/text.ts";
 import { keptCopies } from "../checkout/kept-copies.ts";
+import { CommitHistory } from "../history.ts";
 import { announceWorktreeChange } from "../locks.ts";
+import { branchTip } from "../refs.ts";
 import { asOneStep, type ScriptCall } from "../scripts.ts";
 import { mergeRequests } from "../tables.ts";
-import { findFork, listBranchesWithBases, listChildren } from "./forks.ts";
+import { type Child, findFork, listBranchesWithBases, listChildren } from "./forks.ts";
 import { findLanding } from "./merged.ts";
 import { baseRef, rememberBase } from "./remember.ts";
 import { syncTask } from "./sync.ts";
@@ -46,13 +49,28 @@ export function describeObstacle(error: unknown): z.output<typeof obstacle> {
   return obstacle.parse({ code, message, hint, files: details?.files });
 }
 
+function noWorktreeObstacle(branch: string): z.output<typeof obstacle> {
+  const hint = `Run \`wts wt start ${shellWord(branch)}\`, and then \`wts wt sync\` there.`;
+  return describeObstacle(notFound("worktree_missing", `${branch} has no worktree.`, hint));
+}
+
 /** Syncs a child, and then those of its own that it has left on replaced commits. */
-async function follow(call: ScriptCall, repository: string, branch: string, base: string): Promise<MovedChild[]> {
+async function follow(
+  call: ScriptCall,
+  repository: string,
+  { branch, head }: Child,
+  base: string,
+): Promise<MovedChild[]> {
   const worktrees = await listWorktrees(repository);
   const findWorktree = (name: string): Worktree | undefined =>
     worktrees.find((worktree) => worktree.branch === name && !worktree.missing);
   const worktree = findWorktree(branch);
-  if (!worktree) return [{ branch, base }];
+  if (!worktree) {
+    // A merge leaves the task's branch behind, with nothing in it to move.
+    const tip = await branchTip(repository, base);
+    const isMerged = tip && (await call.app.use(CommitHistory).hasLanded(repository, head, tip));
+    return isMerged ? [] : [{ branch, base, obstacle: noWorktreeObstacle(branch) }];
+  }
   const moved: MovedChild[] = [];
   try {
     const { keptCopies } = await syncTask(asOneStep(call), { repository, worktrees }, worktree.path, {});
@@ -62,7 +80,7 @@ async function follow(call: ScriptCall, repository: string, branch: string, base
   }
   for (const child of await listChildren(repository, branch)) {
     const isLeftBehind = (await findTaskBase(call.app, repository, child))?.inherited;
-    if (isLeftBehind) moved.push(...(await follow(call, repository, child.branch, branch)));
+    if (isLeftBehind) moved.push(...(await follow(call, repository, child, branch)));
   }
   return moved;
 }
@@ -94,7 +112,7 @@ export async function moveChildren(call: ScriptCall, repository: string, landed:
     .where(and(eq(mergeRequests.repository, repository), eq(mergeRequests.into, branch ?? "")));
   announceWorktreeChange(app, repository);
   const moved: MovedChild[] = [];
-  for (const child of children) moved.push(...(await follow(call, repository, child.branch, base.name)));
+  for (const child of children) moved.push(...(await follow(call, repository, child, base.name)));
   return moved;
 }
 
