@@ -90,3 +90,11 @@ test("the copy of another database whose name begins alike is left alone", async
     `URL=postgres://localhost/${COPY}\n${queue}`,
   );
 });
+
+test("a worktree whose first copy failed for a mistyped source is given the corrected one's", async () => {
+  const { text } = await point(
+    "URL=postgres://localhost/shop\n",
+    "URL=postgres://localhost/shpo_wts_not_copied_abcdefabcd\n",
+  );
+  expect(text).toBe(`URL=postgres://localhost/${COPY}\n`);
+});

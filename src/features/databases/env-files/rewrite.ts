@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { type Assignment, EnvValues, parseAssignments } from "../../../system/env-file.ts";
 import { neutralEnvironment } from "../../../system/environment.ts";
 import { readTextFile } from "../../../system/files.ts";
-import { isCopyName } from "../copies/names.ts";
+import { isCopyName, MISSING_COPY_MARK } from "../copies/names.ts";
 import { isSameServer, parseDatabaseUrl, urlWithDatabase } from "../source/address.ts";
 import type { Source } from "../source/source.ts";
 import { listEnvFiles } from "./folder.ts";
@@ -42,7 +42,9 @@ export function awayFromSource(name: string, value: string, source: KnownSource,
   const url = parseDatabaseUrl(value);
   const named = url?.address.database ?? value;
   if (named === database && (!url || isSameServer(url.address, address))) return undefined;
-  const namesCopy = isCopyName(address, named) && !source.otherVariables.includes(name);
+  // The source may have been corrected since a first copy failed.
+  const awaitsCopy = name === config.variable && named.includes(MISSING_COPY_MARK);
+  const namesCopy = awaitsCopy || (isCopyName(address, named) && !source.otherVariables.includes(name));
   const mustChange = namesCopy || named === address.database || (url?.written ?? value) === address.writtenAs;
   if (url && isSameServer(url.address, address) && mustChange)
     return { wanted: urlWithDatabase(url, database), part: url.written };
