@@ -1,6 +1,7 @@
 import { constants, lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { uptime } from "node:os";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { createPacer } from "../pacing.ts";
 import { findValues, type ListeningSocket, type ProcessInfo, type ProcessTable } from "./model.ts";
 
 const TICKS_PER_SECOND = 100;
@@ -100,6 +101,7 @@ export const procTable: ProcessTable = {
   },
   async listWritten(folder) {
     const written: string[] = [];
+    const pace = createPacer();
     for (const pid of allPids()) {
       for (const descriptor of listDescriptors(pid)) {
         const path = readLink(pid, descriptor);
@@ -107,7 +109,7 @@ export const procTable: ProcessTable = {
         const mode = path?.startsWith(`${folder}/`) && unlessGone(() => lstatSync(`/proc/${pid}/${descriptor}`).mode);
         if (path && mode && mode & constants.S_IWUSR) written.push(path);
       }
-      await nextTurn();
+      await pace();
     }
     return written;
   },

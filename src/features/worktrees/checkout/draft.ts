@@ -3,7 +3,7 @@ import { copyFileSync, renameSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { moveRefusedError } from "../../../system/git/ref-lock.ts";
 import { readGitDir } from "../../../system/git/repository.ts";
-import { type GitResult, runGit, tryGit } from "../../../system/git/run.ts";
+import { type GitResult, NO_PROMPTS, runGit, tryGit } from "../../../system/git/run.ts";
 import { shellWord } from "../../../system/text.ts";
 import { NO_HOOKS, SLOW_GIT_TIMEOUT } from "../refs.ts";
 import { localChangesError } from "./changes.ts";
@@ -35,7 +35,9 @@ export class DraftIndex {
   }
 
   private run(args: string[]): Promise<GitResult> {
-    return runGit(this.checkout, [...NO_HOOKS, ...args], { ...SLOW_GIT_TIMEOUT, env: { GIT_INDEX_FILE: this.file } });
+    // A filter such as that of LFS may fetch.
+    const env = { ...NO_PROMPTS, GIT_INDEX_FILE: this.file };
+    return runGit(this.checkout, [...NO_HOOKS, ...args], { ...SLOW_GIT_TIMEOUT, env });
   }
 
   /** Notes which files on disk are as the index has them. */

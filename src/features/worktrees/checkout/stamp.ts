@@ -1,7 +1,7 @@
 import { createHash, type Hash } from "node:crypto";
-import { constants, readlinkSync } from "node:fs";
-import { open } from "node:fs/promises";
+import { closeSync, constants, openSync, readlinkSync, readSync } from "node:fs";
 import { errorCode } from "../../../core/errors.ts";
+import { createPacer } from "../../../system/pacing.ts";
 import type { RawPath } from "../../../system/snapshot/scan.ts";
 import { onDisk } from "../undo/items.ts";
 import { statInside } from "./changes.ts";
@@ -17,17 +17,19 @@ const CHUNK_BYTES = 1024 * 1024;
 /** What reading says if something else has taken the file's place a moment ago. */
 const REPLACED = ["ENOENT", "ENOTDIR", "EINVAL", "EISDIR", "ELOOP"];
 
+const pace = createPacer();
+
+/** It reads in this thread, which for many small files is several times faster. */
 async function addBytes(hash: Hash, path: Buffer, size: number): Promise<void> {
-  const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  const file = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
   try {
     const chunk = Buffer.allocUnsafe(Math.min(size + 1, CHUNK_BYTES));
-    for (;;) {
-      const { bytesRead } = await file.read(chunk, 0, chunk.length, null);
-      if (bytesRead === 0) return;
-      hash.update(chunk.subarray(0, bytesRead));
+    for (let bytes = readSync(file, chunk); bytes > 0; bytes = readSync(file, chunk)) {
+      hash.update(chunk.subarray(0, bytes));
+      await pace();
     }
   } finally {
-    await file.close();
+    closeSync(file);
   }
 }
 

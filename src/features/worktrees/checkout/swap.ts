@@ -2,9 +2,9 @@
 // looked at only afterwards, and a new one is put in place by a call that fails if something is there.
 import { lutimesSync, mkdirSync, readdirSync, realpathSync, renameSync, rmdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { errorCode } from "../../../core/errors.ts";
 import { readTextFile, writeAtomically } from "../../../system/files.ts";
+import { createPacer } from "../../../system/pacing.ts";
 import { processTable } from "../../../system/processes/table.ts";
 import { type RawPath, readable } from "../../../system/snapshot/scan.ts";
 import { collectFolders } from "../../../system/snapshot/take.ts";
@@ -28,7 +28,6 @@ interface Step {
 
 /** After this many saves in a row get there first, the last one stays in place, as a local change. */
 const MAX_TRIES = 20;
-const STEPS_PER_TURN = 200;
 const MAX_PLAN_BYTES = 512 * 1024 * 1024;
 
 /** Runs a call on a path that another program may have changed a moment ago. */
@@ -144,6 +143,7 @@ export class Swap {
   /** `changed` has the paths in which the two commits differ. */
   async apply(changed: Set<RawPath>): Promise<void> {
     await this.plan(changed);
+    const pace = createPacer();
     for (const [index, { path, after, isFolder }] of this.steps.entries()) {
       const source = `${this.aside}/new/${path}`;
       // Or a build that ran while the filters did would seem newer than the file.
@@ -152,7 +152,7 @@ export class Swap {
       if (isFolder) this.makeFolders([...listParents(path), path]);
       for (let tries = 0; after && !this.placeIfFree(source, path) && tries < MAX_TRIES; tries++)
         this.keepWhatIsAt(path);
-      if ((index + 1) % STEPS_PER_TURN === 0) await nextTurn();
+      await pace();
     }
   }
 
@@ -187,8 +187,9 @@ export class Swap {
     for (const { path, before, after, side, place } of taken) {
       const now = await readStamp(this.checkout, place);
       const expected = side === "old" ? before?.mtimeMs === now?.mtimeMs && before?.content : after;
-      if (now && now.content === expected && !written.includes(join(root, readable(place)))) rmSync(this.at(place));
-      else this.copies.keep(path, place);
+      if (!now || now.content !== expected || written.includes(join(root, readable(place))))
+        this.copies.keep(path, place);
+      else if (!place.startsWith(`${this.aside}/`)) rmSync(this.at(place));
     }
     await deleteFolder(join(this.checkout, this.name));
     this.removeEmptyFolders();
