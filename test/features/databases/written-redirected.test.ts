@@ -120,16 +120,52 @@ test("plain Git writes a tracked .env that leads nowhere, even with no controlle
   expect(await byHand(task, insert("own"))).toBe("own,seed");
   expect(await byHand(main)).toBe("seed");
 
-  const moved = `${main}-moved`;
+  await own.killController();
+  const moved = `${main} [it's 100%]`;
   renameSync(main, moved);
   own.git(moved, "worktree", "repair");
-  await own.json(moved, "wt", "list");
   own.commit(older, {});
   expect(own.git(older, "show", "HEAD:.env"), "once the repository has moved").toBe(`${env}EDIT=1`);
+  expect(read(own.worktree(moved, "after-the-move"), ".env")).toContain("_wts_not_copied_");
+
+  await own.json(moved, "wt", "list");
+  await own.killController();
+  rmSync(own.dataDir, { recursive: true });
+  own.commit(older, { ".env": `${read(older, ".env")}EDIT=2\n` });
+  expect(own.git(older, "show", "HEAD:.env"), "once our data is gone").toBe(`${env}EDIT=1\nEDIT=2`);
 
   own.commit(moved, { ".worktree-switcher.toml": "" });
   await own.json(moved, "wt", "list");
   expect(read(own.worktree(moved, "later"), ".env"), "once the config has no database").toBe(env);
+});
+
+test("another source in the main checkout changes no commit of a worktree, and a sync brings its copy", async () => {
+  const [first, second] = [newSource(), newSource()];
+  const main = repository("", DATABASE, { ...TRACKED, ".env": first });
+  const task = await start(main, "task");
+  box.commit(main, { ".env": second });
+  await box.json(main, "db", "list");
+  expect((await box.wts(task, "exec", "--", "true")).code).toBe(0);
+  box.write(task, { ".env": read(task, ".env") });
+  expect(status(task)).toBe("");
+
+  await box.json(main, "wt", "sync", "task");
+  expect(read(task, ".env")).toContain((await describe(task)).database);
+  box.write(task, { ".env": read(task, ".env") });
+  expect(status(task)).toBe("");
+  expect(await byHand(task, insert("own"))).toBe("own,seed");
+  expect(await byHand(main)).toBe("seed");
+});
+
+test("a filter that the user's own attributes give a .env file still encrypts it in a worktree", async () => {
+  const main = repository("", DATABASE, { ...TRACKED, ".env": newSource() });
+  box.write(box.home, { attributes: "\ufeff.env.test filter=secret" });
+  box.git(main, "config", "core.attributesFile", "~/attributes");
+  for (const way of ["clean", "smudge"]) box.git(main, "config", `filter.secret.${way}`, "tr a-z n-za-m");
+  const task = await start(main, "task");
+  box.commit(task, { ".env.test": "KEY=secret\n" });
+  expect(box.git(task, "show", "HEAD:.env.test")).toBe("KEY=frperg");
+  expect(read(task, ".env")).toContain("_wts_task_");
 });
 
 test("a .env that a pull request or a sync brings never names the source", async () => {

@@ -2,8 +2,7 @@ import { basename, extname, isAbsolute, join } from "node:path";
 import type { App } from "../../../core/app.ts";
 import { digest, randomId } from "../../../system/secrets.ts";
 import { asciiWords } from "../../../system/text.ts";
-import { type Address, isSameServer } from "../source/address.ts";
-import type { Source } from "../source/source.ts";
+import type { Address } from "../source/address.ts";
 import type { Copy } from "../tables.ts";
 
 const MAX_SOURCE_LENGTH = 16;
@@ -50,11 +49,6 @@ export function isCopyName(source: Address, name: string): boolean {
 /** Such a file belongs to its checkout, and is removed and restored with it. */
 export function liesInCheckout({ source, database }: Copy): boolean {
   return source.engine === "sqlite" && !isAbsolute(database);
-}
-
-/** Whether the application, as it is configured now, would find that copy. */
-export function fitsSource(copy: Copy, { address, pathInCheckout }: Source): boolean {
-  return isSameServer(copy.source, address) && pathInCheckout === (liesInCheckout(copy) ? copy.database : undefined);
 }
 
 /** Its name on the server, or its file's whole path. */

@@ -9,8 +9,9 @@ import type { Source } from "../source/source.ts";
 import type { Copy } from "../tables.ts";
 import { assertRoomForFile } from "./checkout-file.ts";
 import { dropCopy } from "./drop.ts";
+import { fitsSource } from "./fit.ts";
 import { makeCopy } from "./make.ts";
-import { fitsSource, locateCopy, nameCopy } from "./names.ts";
+import { locateCopy, nameCopy } from "./names.ts";
 import { CopyRecords } from "./records.ts";
 
 /** Its server may have been made afresh. One that is merely down stops no command that does not need it. */

@@ -5,7 +5,8 @@ import { type IncludeRewrite, listIncludes, readIncludePatterns } from "../../..
 import { realPath } from "../../../system/files.ts";
 import type { WorktreeRef } from "../../../system/git/repository.ts";
 import { type FileGuard, type GuardedWorktree, Trust } from "../../worktrees/index.ts";
-import { fitsSource, nameMissingCopy } from "../copies/names.ts";
+import { fitsSource } from "../copies/fit.ts";
+import { nameMissingCopy } from "../copies/names.ts";
 import { CopyRecords } from "../copies/records.ts";
 import { filterWorktree, updateFilter } from "../git-filter/install.ts";
 import { toRedirect } from "../git-filter/rules.ts";

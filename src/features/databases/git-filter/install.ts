@@ -2,13 +2,14 @@
 // source's: no checkout leads to the source, and no commit has the copy's name.
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { dirname, isAbsolute, join, resolve } from "node:path";
 import type { App } from "../../../core/app.ts";
 import { writeAtomically } from "../../../system/files.ts";
 import { literalPattern } from "../../../system/git/exclude.ts";
 import { readGitDir } from "../../../system/git/repository.ts";
 import { git, runGit, tryGit } from "../../../system/git/run.ts";
 import { selfCommand } from "../../../system/runtime.ts";
+import { digest } from "../../../system/secrets.ts";
 import { shellWord } from "../../../system/text.ts";
 import { RepositoryLocks } from "../../worktrees/index.ts";
 import { nameMissingCopy } from "../copies/names.ts";
@@ -38,12 +39,13 @@ function writeIfChanged(file: string, content: string | Buffer): void {
   if (!existsSync(file) || !readFileSync(file).equals(Buffer.from(content))) writeAtomically(file, content, 0o644);
 }
 
-/** Our file takes the place of the user's own, so it begins with that one's lines. */
+/** Our file takes the place of the user's own, so it has that one's lines. Git skips a BOM only at the very start. */
 async function readUsersAttributes(repository: string): Promise<Buffer> {
   const named = await tryGit(repository, ["config", "--type=path", "core.attributesFile"]);
   const usual = join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git/attributes");
   const file = resolve(repository, named || usual);
-  return existsSync(file) ? readFileSync(file) : Buffer.alloc(0);
+  const bytes = existsSync(file) ? readFileSync(file, "latin1") : "";
+  return Buffer.from(bytes.replace(/^\xef\xbb\xbf/, ""), "latin1");
 }
 
 /** Git runs this for each commit, so it needs nothing but `sed`, and works on when we are uninstalled. */
@@ -53,16 +55,33 @@ function renderCleanScript({ originals }: FilterRules): string {
   return Object.entries(originals).map(toCommand).join("");
 }
 
-/** Unlike `info/attributes`, this file yields to a filter that the repository names, such as git-crypt's. */
-function renderSettings(repository: string, attributes: string, cleanScript: string): string {
+/** The last line that matches wins, so a filter that the user's own lines name is kept. */
+function renderAttributes({ patterns }: FilterRules, users: Buffer): Buffer {
+  const ours = patterns.map((pattern) => `${JSON.stringify(pattern)} filter=${FILTER}\n`).join("");
+  return Buffer.concat([Buffer.from(ours), users]);
+}
+
+function renderCommands(): string {
   const toCommand = (words: string[]): string => words.map(shellWord).join(" ").replaceAll("%", "%%");
   const self = selfCommand();
-  // Uninstalling us must not break Git.
+  const repository = '"$(git rev-parse --path-format=absolute --git-common-dir)"';
+  // Uninstalling us must not break Git, also where the runtime that we ran under stays.
+  const isInstalled = self.filter((word) => isAbsolute(word)).map((file) => `[ -e ${toCommand([file])} ]`);
   const uninstalled = `echo wts is gone, so %f names the database of the main checkout >&2; cat`;
-  const smudge = `if [ -x ${toCommand([self[0]])} ]; then ${toCommand([...self, "env-filter", repository])} %f; else ${uninstalled}; fi`;
-  const clean = `LC_ALL=C PATH="$PATH:/usr/bin:/bin" ${toCommand(["sed", "-f", cleanScript])}`;
-  const filter = `[filter "${FILTER}"]\nrequired\nsmudge = ${JSON.stringify(smudge)}\nclean = ${JSON.stringify(clean)}\n`;
-  return `[core]\nattributesFile = ${JSON.stringify(attributes)}\n${filter}`;
+  const smudge = `if ${isInstalled.join(" && ")}; then ${toCommand(self)} env-filter ${repository} %f; else ${uninstalled}; fi`;
+  const clean = `LC_ALL=C PATH="$PATH:/usr/bin:/bin" sed -f ${repository}/${FILTER}/clean.sed`;
+  return `[filter "${FILTER}"]\nrequired\nsmudge = ${JSON.stringify(smudge)}\nclean = ${JSON.stringify(clean)}\n`;
+}
+
+/** Unlike `info/attributes`, this file yields to a filter that the repository names, such as git-crypt's. */
+function renderAttributesSetting(file: string): string {
+  return `[core]\nattributesFile = ${JSON.stringify(file)}\n`;
+}
+
+/** Git finds attributes only by a whole path. So once the repository has moved, it reads `spare`, which lies outside. */
+function renderSettings(repository: string, spare: string): string {
+  const whileUnmoved = JSON.stringify(`gitdir:${repository.replace(/[\\*?[]/g, "\\$&")}/`);
+  return `${renderCommands()}${renderAttributesSetting(spare)}[includeIf ${whileUnmoved}]\npath = unmoved\n`;
 }
 
 /** Installs the filter, or brings it up to date. It then also covers the files at `paths`, and undoes `given`. */
@@ -89,12 +108,14 @@ export async function updateFilter(
     originals: { ...before?.originals, ...listOriginals([...redirects, ...given]) },
   };
   const inFolder = (name: string): string => join(dirname(rulesFile(repository)), name);
-  const attributes = rules.patterns.map((pattern) => `\n${JSON.stringify(pattern)} filter=${FILTER}`).join("");
+  const attributes = renderAttributes(rules, usersAttributes);
+  const spare = join(app.paths.data, "git-attributes", digest(attributes.toString("latin1")));
   // The way back comes first, so that no name is ever written which Git would commit.
   writeIfChanged(inFolder("clean.sed"), renderCleanScript(rules));
   writeIfChanged(rulesFile(repository), JSON.stringify(rules));
-  writeIfChanged(inFolder("attributes"), Buffer.concat([usersAttributes, Buffer.from(`${attributes}\n`)]));
-  writeIfChanged(inFolder("config"), renderSettings(repository, inFolder("attributes"), inFolder("clean.sed")));
+  for (const file of [inFolder("attributes"), spare]) writeIfChanged(file, attributes);
+  writeIfChanged(inFolder("unmoved"), renderAttributesSetting(inFolder("attributes")));
+  writeIfChanged(inFolder("config"), renderSettings(repository, spare));
   const settings = `${FILTER}/config`;
   if (included?.split("\n").includes(settings)) return;
   const include = ["config", "--replace-all", "--fixed-value", INCLUDE_SETTING, settings, settings];

@@ -50,10 +50,12 @@ export function toRedirect({ address, config, otherVariables }: Source, database
   return { address: { ...address, password: undefined }, variable: config.variable, otherVariables, database };
 }
 
+export function toCommittedName({ writtenAs, database }: Address): string {
+  return writtenAs ?? database;
+}
+
 export function listOriginals(redirects: Redirect[]): FilterRules["originals"] {
-  return Object.fromEntries(
-    redirects.map(({ address, database }) => [database, address.writtenAs ?? address.database]),
-  );
+  return Object.fromEntries(redirects.map(({ address, database }) => [database, toCommittedName(address)]));
 }
 
 const onlyTheName: ChangeRule = (...asked) => {
