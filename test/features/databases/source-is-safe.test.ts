@@ -169,6 +169,18 @@ test.each([
   },
 );
 
+test.each(["!filter", "-filter"])(
+  "a tracked .env with the attribute %s is refused, and left as it is",
+  async (line) => {
+    const env = newSource();
+    const main = repository("", DATABASE, { ".gitignore": "", ".gitattributes": `.env ${line}\n`, ".env": env });
+    expect((await box.failure(main, "wt", "start", "task")).code).toBe("database_shared");
+    const older = box.worktree(main, "older");
+    expect((await box.failure(older, "env")).code).toBe("database_shared");
+    expect(read(older, ".env")).toBe(env);
+  },
+);
+
 test("an [env] that names the source is refused outside the main checkout", async () => {
   const env = newSource();
   const main = repository(env, `[env]\n${env.replace(/=(.*)/, '="$1"')}${DATABASE}${TEST}`);

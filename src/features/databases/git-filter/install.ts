@@ -1,7 +1,7 @@
 // A tracked .env is part of a worktree's work. So Git itself writes it with the copy's name, and reads it back with the
 // source's: no checkout leads to the source, and no commit has the copy's name.
-import { existsSync, readFileSync } from "node:fs";
-import { homedir } from "node:os";
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import type { App } from "../../../core/app.ts";
 import { writeAtomically } from "../../../system/files.ts";
@@ -56,7 +56,7 @@ function renderCleanScript({ originals }: FilterRules): string {
 }
 
 /** The last line that matches wins, so a filter that the user's own lines name is kept. */
-function renderAttributes({ patterns }: FilterRules, users: Buffer): Buffer {
+function renderAttributes(patterns: string[], users: Buffer): Buffer {
   const ours = patterns.map((pattern) => `${JSON.stringify(pattern)} filter=${FILTER}\n`).join("");
   return Buffer.concat([Buffer.from(ours), users]);
 }
@@ -108,7 +108,7 @@ export async function updateFilter(
     originals: { ...before?.originals, ...listOriginals([...redirects, ...given]) },
   };
   const inFolder = (name: string): string => join(dirname(rulesFile(repository)), name);
-  const attributes = renderAttributes(rules, usersAttributes);
+  const attributes = renderAttributes(rules.patterns, usersAttributes);
   const spare = join(app.paths.data, "git-attributes", digest(attributes.toString("latin1")));
   // The way back comes first, so that no name is ever written which Git would commit.
   writeIfChanged(inFolder("clean.sed"), renderCleanScript(rules));
@@ -136,11 +136,18 @@ export async function filterWorktree(
   writeIfChanged(ownRedirectsFile(gitDir), JSON.stringify([...others, redirect]));
 }
 
-/** Git has one filter for each file. */
+/** Git has one filter for each file. Only a trial tells, since it reports `!filter`, which rules ours out, as no attribute. */
 export async function hasOtherFilter(root: string, path: string): Promise<boolean> {
-  const attributes = await git(root, ["check-attr", "-z", "--all", "--", path]);
-  const filter = /\0filter\0([^\0]*)\0/.exec(attributes)?.[1] ?? FILTER;
-  return filter !== FILTER;
+  const attributes = renderAttributes(["*"], await readUsersAttributes(root));
+  const folder = mkdtempSync(join(tmpdir(), "wts-attributes-"));
+  try {
+    const trial = join(folder, "attributes");
+    writeFileSync(trial, attributes);
+    const found = await git(root, ["-c", `core.attributesFile=${trial}`, "check-attr", "-z", "filter", "--", path]);
+    return found.split("\0")[2] !== FILTER;
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
 }
 
 /** Git takes a file of another size for a changed one, until the index has that size. False if the index was locked. */
