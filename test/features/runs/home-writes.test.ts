@@ -2,6 +2,8 @@
 import { expect, test } from "bun:test";
 import { existsSync, readdirSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
+import { STAY_ON_LOOPBACK } from "../../support/browser.ts";
+import { findChromium } from "../../support/programs.ts";
 import { until } from "../../support/sandbox.ts";
 import { REQUIRES_TEST, sharedSandbox } from "./support.ts";
 
@@ -28,7 +30,7 @@ test.each(["data/mark", ".cache/tool/deep/file", "Documents/deep/mark", ".nvm/de
     const second = await atHead(main);
     expect(second).toMatchObject({ outcome: "passed", verified: false });
     expect(doubted(second)).toEqual([join(box.home, file)]);
-    expect(second.tail.at(-1)).toContain(`shared_folders = ["${folder}"]`);
+    expect(second.tail.at(-1)).toContain(`"${folder}"]\` under [tests]`);
     expect(await merge(main, "task")).toBe("merge_not_verified");
     expect((await atHead(main, "other")).verified, "a run that does not use the folder").toBe(true);
     rmSync(join(box.home, file));
@@ -53,6 +55,24 @@ test("the user can own what was written, or let runs write there", async () => {
   box.write(box.home, { [box.configFile]: '[tests]\nshared_folders = ["~/owned"]\n' });
   expect((await atHead(main, "write")).verified).toBe(true);
 });
+
+test("the setting that the log gives can be pasted as it is, and keeps what was shared before", async () => {
+  for (const name of ["earlier", "first", "second"]) largeFolder(name);
+  box.write(box.home, { [box.configFile]: '[tests]\nshared_folders = ["~/earlier"]\n' });
+  const main = repository({ test: "touch ~/earlier/mark ~/first/mark ~/second/mark" });
+  const { verified, tail } = await atHead(main);
+  expect(verified).toBe(false);
+  box.write(box.home, { [box.configFile]: `[tests]\n${tail.at(-1).match(/`(shared_folders.*)`/)[1]}\n` });
+  expect((await atHead(main)).verified).toBe(true);
+});
+
+test("a test that starts Chromium is verified while the user's own browser writes to its profile", async () => {
+  const profile = largeFolder(".config/chromium");
+  const options = ["--headless", "--no-sandbox", ...STAY_ON_LOOPBACK].map((option) => `'${option}'`).join(" ");
+  const browse = `PATH=$PATH:/usr/bin ${findChromium()} ${options} --user-data-dir=$TMPDIR/profile --dump-dom about:blank`;
+  const main = repository({ test: `touch ${profile}/History; ${browse}` });
+  expect(await atHead(main)).toMatchObject({ outcome: "passed", verified: true });
+}, 60_000);
 
 test("the user's writes elsewhere, a toolchain's own and a set-up's in a toolchain cast no doubt", async () => {
   for (const name of ["unused", "code/project", ".cargo/registry", ".volta"]) largeFolder(name);

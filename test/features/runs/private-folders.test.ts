@@ -119,7 +119,7 @@ test("keys and personal folders are not copied, whichever link leads to them", a
   expect((await atHead(main)).tail.slice(-4)).toEqual(originals);
 });
 
-test("a settings file is a copy even when small folders could fill the room", async () => {
+test("a settings file and a tool's few files are copies even when small folders could fill the room", async () => {
   const crowded = join(box.root, "crowded");
   // Of every size, so that no room at all is left.
   const sizes = [...Array(10).fill(198), ...Array(20).fill(0)];
@@ -128,10 +128,10 @@ test("a settings file is a copy even when small folders could fill the room", as
     mkdirSync(folder, { recursive: true });
     for (let file = 0; file < size; file++) writeFileSync(join(folder, `${file}`), "");
   }
-  box.write(crowded, { toolrc: "mine\n" });
-  const main = repository({ test: "echo left > $XDG_CONFIG_HOME/toolrc" });
-  expect((await withVariables(main, { XDG_CONFIG_HOME: crowded })).outcome).toBe("passed");
-  expect(readFileSync(join(crowded, "toolrc"), "utf8")).toBe("mine\n");
+  box.write(crowded, { toolrc: "mine\n", "tool/state": "mine\n" });
+  const main = repository({ test: "cd $XDG_CONFIG_HOME; echo left > toolrc; echo left > tool/state" });
+  expect(await withVariables(main, { XDG_CONFIG_HOME: crowded })).toMatchObject({ outcome: "passed", verified: true });
+  for (const file of ["toolrc", "tool/state"]) expect(readFileSync(join(crowded, file), "utf8")).toBe("mine\n");
 });
 
 test("what an install puts in its home is there again with the kept install, as it was installed", async () => {

@@ -84,8 +84,8 @@ export const runPhrases: Phrases = {
   "written during the run": "zapisany w trakcie przebiegu",
   "not in the snapshot": "nie ma go w migawce",
   "a link that leaves this checkout": "dowiązanie poza to drzewo",
-  "a run wrote this in your home; the log says what to do":
-    "przebieg zapisał to w twoim katalogu domowym; log mówi, co zrobić",
+  "written in your home during a run; the log says what to do":
+    "zapisano w twoim katalogu domowym podczas przebiegu; log mówi, co zrobić",
   "a link to over {1} files outside this checkout": "dowiązanie do ponad {1} plików poza tym drzewem",
   "the checkout around this one": "drzewo, w którym leży to drzewo",
   "The command passed, but this code is not verified: the run was partial, on {1}.":

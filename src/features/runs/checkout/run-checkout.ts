@@ -152,7 +152,9 @@ async function openWorkspace(
     relinking: folders.relinking,
     label: isolation.label,
     given,
-    findSharedWrites: workspaces.homeWrites.watch(workspace.folder, (text) => execution.log.note(text)),
+    findSharedWrites: workspaces.homeWrites.watch(workspace.folder, workspaces.sharedFolders, (text) =>
+      execution.log.note(text),
+    ),
     branch: async () => null,
     async install(recipe) {
       const hasInstalled = await install(execution, scope, workspace, folders, recipe, given.source !== undefined);

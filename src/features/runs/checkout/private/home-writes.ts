@@ -24,17 +24,20 @@ export class HomeWrites {
   }
 
   /** Call it before a run. The function lists what any run has written in the folders that this one has used. */
-  watch(workspace: string, note: (text: string) => void): () => Promise<Finding[]> {
+  watch(workspace: string, sharedFolders: string[], note: (text: string) => void): () => Promise<Finding[]> {
     // The run may use what it finds, and then delete it.
     const before = this.read();
     return async () => {
       const writes = await this.findInUsedFolders(workspace, before);
-      for (const folder of new Set(writes.map(({ folder }) => folder)))
+      const folders = [...new Set(writes.map(({ folder }) => folder))];
+      // One whole setting, since TOML allows a key only once.
+      const setting = `shared_folders = ${JSON.stringify([...sharedFolders, ...folders])}`;
+      if (folders.length > 0)
         note(
-          `This run used ${folder}, where a run has written. Delete what that wrote, or \`touch\` it if it is yours. ` +
-            `To let runs write there, put \`shared_folders = [${JSON.stringify(folder)}]\` under [tests] in your own config.toml.`,
+          `This run used ${folders.join(", ")}, where something was written during a run. If a run wrote it, delete it. ` +
+            `If you did, \`touch\` it. If a tool always writes there, put \`${setting}\` under [tests] in your own config.toml.`,
         );
-      return writes.map(({ path }) => ({ path, reason: "a run wrote this in your home; the log says what to do" }));
+      return writes.map(({ path }) => ({ path, reason: "written in your home during a run; the log says what to do" }));
     };
   }
 

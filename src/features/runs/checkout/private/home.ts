@@ -11,6 +11,7 @@ import { followLinks } from "../../surroundings/layout.ts";
 import { readEntries } from "../../surroundings/outside-files.ts";
 import { type CopyPlan, makeCopy, planCopy, type Size } from "./copy.ts";
 import {
+  BROWSER_STATE,
   BUILD_CACHES,
   INSTALL_CACHES,
   isShared,
@@ -25,6 +26,7 @@ import {
 import { watchLinks } from "./watched-links.ts";
 
 const MIB = 1024 * 1024;
+const ROOM_FOR_TINY: Size = { entries: 20, bytes: MIB / 4 };
 const ROOM_FOR_ONE: Size = { entries: 200, bytes: 4 * MIB };
 const ROOM_FOR_ALL: Size = { entries: 2_000, bytes: 32 * MIB };
 
@@ -38,7 +40,7 @@ const XDG_FOLDERS: Record<string, string> = {
 const OPENED = new Set([MOVED, ...collectFolders([...SHARED_FOLDERS]), ...Object.values(XDG_FOLDERS)]);
 /** On macOS, a look into these asks the user for permission, or downloads files. */
 const PERSONAL = /^((Desktop|Documents|Downloads|Movies|Music|Pictures|\.Trash)(\/|$)|Library\/)/;
-const UNWATCHED = [...INSTALL_CACHES, ...BUILD_CACHES, ...TOOL_STATE, ...KEYS_AND_ENGINES];
+const UNWATCHED = [...INSTALL_CACHES, ...BUILD_CACHES, ...TOOL_STATE, ...BROWSER_STATE, ...KEYS_AND_ENGINES];
 const SETTING = /^\.([^/]+$|config\/)/;
 
 /**
@@ -89,16 +91,14 @@ export class PrivateHome {
       for (const path of new Set([...paths, ...moved.filter((path) => dirname(path) === (folder || "."))]))
         (OPENED.has(toUsualPath(path)) ? opened : others).push(path);
     }
-    for (const path of this.sortForCopying(others)) {
-      const plan = await this.plan(path, room);
-      room.entries -= plan?.entries ?? 0;
-      room.bytes -= plan?.bytes ?? 0;
-      if (plan) await makeCopy(plan, join(this.folder, path));
-      else if (existsSync(this.locate(path))) {
-        symlinkSync(this.locate(path), join(this.folder, path));
-        this.links.push(path);
-      }
-      await nextTurn();
+    const left = new Set(this.sortForCopying(others));
+    // Most tools keep a few hidden files that they write at each start, which must not become links in a crowded home.
+    for (const path of left)
+      if (path.startsWith(".") && (await this.copyIfFits(path, ROOM_FOR_TINY, room))) left.delete(path);
+    for (const path of left) {
+      if ((await this.copyIfFits(path, ROOM_FOR_ONE, room)) || !existsSync(this.locate(path))) continue;
+      symlinkSync(this.locate(path), join(this.folder, path));
+      this.links.push(path);
     }
   }
 
@@ -203,12 +203,22 @@ export class PrivateHome {
     return ranked.sort((a, b) => a.isOther - b.isOther || a.size - b.size).map(({ path }) => path);
   }
 
-  private async plan(path: string, room: Size): Promise<CopyPlan | undefined> {
+  /** Takes what it copies out of `room`. */
+  private async copyIfFits(path: string, most: Size, room: Size): Promise<boolean> {
+    await nextTurn();
+    const limit = { entries: Math.min(room.entries, most.entries), bytes: Math.min(room.bytes, most.bytes) };
+    const plan = await this.plan(path, limit);
+    if (!plan) return false;
+    room.entries -= plan.entries;
+    room.bytes -= plan.bytes;
+    await makeCopy(plan, join(this.folder, path));
+    return true;
+  }
+
+  private async plan(path: string, limit: Size): Promise<CopyPlan | undefined> {
     if (isShared(path) || PERSONAL.test(path)) return undefined;
     const found = followLinks(this.locate(path));
     if (!found || (found.stats.isDirectory() && existsSync(join(found.path, ".git")))) return undefined;
-    const entries = Math.min(room.entries, ROOM_FOR_ONE.entries);
-    const bytes = Math.min(room.bytes, ROOM_FOR_ONE.bytes);
     const device = followLinks(dirname(this.locate(path)))?.stats.dev;
     const mayCopy = (real: string, stats: Stats): boolean =>
       basename(real) !== ".git" &&
@@ -216,6 +226,6 @@ export class PrivateHome {
       !PERSONAL.test(relative(this.realHome, real)) &&
       // Another file system may be a network's or a cloud's, where each read is a download.
       (!stats.isDirectory() || stats.dev === device);
-    return planCopy(found.path, { entries, bytes }, mayCopy);
+    return planCopy(found.path, limit, mayCopy);
   }
 }

@@ -41,7 +41,16 @@ export const TOOL_STATE: string[] = [
   ],
   ...inCaches("npm", ".bun", "pdm", "hatch", "pipenv", "pre-commit", "mise", "nix", "coursier", "selenium", "torch"),
   ...inCaches("ccache", "sccache", "bazel", "bazelisk", "zig", "golangci-lint", "staticcheck"),
-  ...inCaches("fontconfig", "mesa_shader_cache", "mesa_shader_cache_db"),
+  ...[".bundle", ".config/go/telemetry", ...inCaches("checkpoint-nodejs", "rubocop_cache", "black", "matplotlib")],
+];
+
+const CHROMIUMS = ["chromium", "google-chrome", "google-chrome-for-testing", "microsoft-edge", "BraveSoftware"];
+
+/** A test's browser goes there for crash reports, fonts and certificates, whatever its profile, while the user's own writes all day. */
+export const BROWSER_STATE: string[] = [
+  ...[...CHROMIUMS, "mozilla"].flatMap((name) => [`.config/${name}`, `.cache/${name}`]),
+  ...[".mozilla", ".config/Cypress", ".config/dconf", ".config/pulse", ".pki", ".local/share/pki", ".nv"],
+  ...[".fonts", ".local/share/fonts", ...inCaches("fontconfig", "nvidia", "mesa_shader_cache", "mesa_shader_cache_db")],
 ];
 
 /** Each is named by its variable too, since these tools write the path by which they were found into their own files. */
