@@ -14,7 +14,8 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { placeIfFree } from "../../../src/features/worktrees/checkout/no-overwrite.ts";
-import { isRunning, until } from "../../support/sandbox.ts";
+import { findProgram } from "../../support/programs.ts";
+import { isRunning, Sandbox, until } from "../../support/sandbox.ts";
 import { addRemote, findOtherDisk, read, readAllFiles, readRow, readWorktreeState, sharedSandbox } from "./support.ts";
 
 const { box, repository } = sharedSandbox();
@@ -130,6 +131,34 @@ test("a file that a program has open for writing is kept for what it writes late
   writeSync(writer, "late\n");
   for (const file of [writer, reader]) closeSync(file);
   expect(keptCopies.map((copy) => read(copy))).toEqual(["b\nlate\n"]);
+});
+
+test("a watcher that waits for a change hears of each new file, as it does from Git", async () => {
+  const main = repository(OLD);
+  UPDATES.merge(main);
+  const script = `fs.watch(".", (event, name) => event === "change" && console.log(name)); console.error("ready")`;
+  const { output, child } = box.spawn(main, ["node", "-e", script]);
+  await until(() => output.stderr);
+  await box.json(main, "wt", "merge", "task");
+  box.write(main, { "a-last-save": "save" });
+  await until(() => output.stdout.includes("a-last-save"));
+  child.kill();
+  expect(output.stdout.split("\n")).toEqual(expect.arrayContaining(["quiet.txt", "new.db"]));
+});
+
+test("a read-only folder is named, and nothing changes", async () => {
+  await using own = new Sandbox();
+  // Root may write anywhere, unless it gives that up.
+  if (process.getuid() === 0) own.command.unshift(findProgram("setpriv"), "--bounding-set=-dac_override");
+  const main = own.repository("app", { "a.txt": "old", "changed/x": "old", "grown/x": "old" });
+  own.worktree(main, "task", { "a.txt": "new", "changed/x": "new", "grown/y": "new" });
+  const before = readWorktreeState(own, main);
+  for (const folder of [join(main, "changed"), join(main, "grown"), main]) {
+    chmodSync(folder, 0o555);
+    const { message } = await own.failure(main, "wt", "merge", "task").finally(() => chmodSync(folder, 0o755));
+    expect(message).toStartWith(`You may not change the files in ${folder},`);
+    expect(readWorktreeState(own, main)).toEqual(before);
+  }
 });
 
 const otherDisk = findOtherDisk(box);

@@ -36,6 +36,9 @@ export const generalPhrases: Phrases = {
   "{1}/{2} has commits that this push would overwrite, so nothing was pushed.":
     "{1}/{2} ma commity, które zostałyby nadpisane, więc niczego nie wypchnięto.",
   "Could not push to {1}/{2}: {3}": "Nie udało się wypchnąć do {1}/{2}: <3>",
+  "You may not change the files in {1}, so {2} stays as it was.":
+    "Nie możesz zmieniać plików w {1}, więc {2} pozostaje bez zmian.",
+  "Make that folder writable, and try again.": "Zezwól na zapis w tym katalogu i spróbuj ponownie.",
   "Git would not move {1}: {2}": "Git nie przesunął {1}: {2}",
   "Git cannot read {1}: {2}": "Git nie może odczytać {1}: {2}",
   "`git {1}` in {2} was silent for {3} s.": "`git {1}` w {2} milczy od {3} s.",

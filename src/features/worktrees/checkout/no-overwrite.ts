@@ -1,5 +1,8 @@
 import {
   closeSync,
+  constants,
+  fchmodSync,
+  fstatSync,
   linkSync,
   lstatSync,
   openSync,
@@ -30,6 +33,19 @@ function copyToNewFile(source: Buffer, target: Buffer): void {
   }
 }
 
+/** A new link only tells watchers that a name has come. Many wait for a change, or for a writer to close the file. */
+function tellWatchers(path: Buffer): void {
+  let file: number | undefined;
+  try {
+    file = openSync(path, constants.O_WRONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+    fchmodSync(file, fstatSync(file).mode);
+  } catch {
+    // It is a link, read-only, running or already gone.
+  } finally {
+    if (file !== undefined) closeSync(file);
+  }
+}
+
 function moveOrCopy(source: Buffer, target: Buffer): void {
   try {
     // On macOS, a hard link to a link would lead to the file behind it.
@@ -41,6 +57,7 @@ function moveOrCopy(source: Buffer, target: Buffer): void {
     return;
   }
   unlinkSync(source);
+  tellWatchers(target);
 }
 
 /** Puts a file or link at `target`, by calls that fail if something is there. False if so. `source` stays only if it was copied. */

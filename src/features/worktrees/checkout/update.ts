@@ -1,9 +1,9 @@
 // The one way in which we move a checkout that is in use from one commit to another. Git checks that a file is unchanged
 // and overwrites it later, which with a filter can be minutes, and what was saved in between would be lost.
 import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { App } from "../../../core/app.ts";
-import { conflict, errorCode } from "../../../core/errors.ts";
+import { conflict, errorCode, failed } from "../../../core/errors.ts";
 import { report } from "../../../system/diagnostics.ts";
 import { readFileStart, readTextFile, writeAtomically } from "../../../system/files.ts";
 import { type HeadMove, moveHeadAfter, moveRefusedError } from "../../../system/git/ref-lock.ts";
@@ -32,6 +32,8 @@ interface Intent extends Pick<CheckoutUpdate, "worktree" | "checkout" | "from" |
   /** Of the folder in which the files wait. It also marks the index's lock as this update's. */
   name: string;
 }
+
+const FOLDER_PREFIX = ".wts-update-";
 
 function intentsFolder(app: App): string {
   return join(app.paths.data, "checkout-updates");
@@ -118,6 +120,15 @@ class Update {
   }
 }
 
+/** The system's own words would name our hidden folder, and not what to mend. */
+function explainDenial(checkout: string, error: unknown): unknown {
+  if (!["EACCES", "EPERM", "EROFS"].includes(errorCode(error) ?? "")) return error;
+  const { path = checkout, dest = path } = error as { path?: string; dest?: string };
+  const folder = dirname(path.includes(`/${FOLDER_PREFIX}`) ? dest : path);
+  const message = `You may not change the files in ${folder}, so ${checkout} stays as it was.`;
+  return failed("merge_refused", message, "Make that folder writable, and try again.");
+}
+
 /** If this fails, the record stays, and the next controller tries again. */
 async function clearUp(update: Update, record: string, hasFailed: boolean): Promise<void> {
   try {
@@ -136,7 +147,7 @@ async function clearUp(update: Update, record: string, hasFailed: boolean): Prom
 export async function updateCheckout(app: App, move: CheckoutUpdate): Promise<string[]> {
   const { worktree, checkout, from, to } = move;
   const id = randomId(6);
-  const intent: Intent = { worktree, checkout, from, to, name: `.wts-update-${id}` };
+  const intent: Intent = { worktree, checkout, from, to, name: FOLDER_PREFIX + id };
   const record = join(intentsFolder(app), `${id}.json`);
   writeAtomically(record, JSON.stringify(intent));
   const update = new Update(intent);
@@ -144,7 +155,7 @@ export async function updateCheckout(app: App, move: CheckoutUpdate): Promise<st
     await update.run(move);
   } catch (error) {
     await clearUp(update, record, true);
-    throw error;
+    throw explainDenial(checkout, error);
   }
   await clearUp(update, record, false);
   return update.copies.paths;
