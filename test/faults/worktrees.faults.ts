@@ -14,6 +14,7 @@ const COUNTING_GIT = `#!/bin/sh
 "$HOME/real-git" "$@"
 code=$?
 case " $* " in *" rev-parse "* | *" worktree list "* | *" for-each-ref "* | *" merge-base "*) exit $code ;; esac
+case " $* " in *" diff-tree "* | *" diff-index "* | *" --get-regexp "* | *" --unmerged "*) exit $code ;; esac
 echo >> "$HOME/calls"
 read -r wanted victim < "$HOME/countdown" &&
   [ "$(grep -c "" "$HOME/calls")" -ge "$wanted" ] && rm "$HOME/countdown" && kill -9 "$victim"
