@@ -1,4 +1,5 @@
 import type { Socket } from "node:net";
+import { compileHotCodeSooner } from "../../../system/compiled-code.ts";
 import { report } from "../../../system/diagnostics.ts";
 import type { Route } from "./destination.ts";
 import { type Client, Exchange } from "./exchange.ts";
@@ -21,6 +22,9 @@ const IDLE_CHECK_MS = 60_000;
 /** Reading on for a while lets a client finish its upload, and see the answer instead of a reset. */
 const LINGER_MS = 10_000;
 const MAX_WAITING_BYTES = 64 * 1024;
+const REQUESTS_THAT_MEAN_LOAD = 1_000;
+
+let requestCount = 0;
 
 /** One client's connection. Its requests are routed one by one, and answered in their order. */
 export class GatewayConnection implements Client {
@@ -131,6 +135,7 @@ export class GatewayConnection implements Client {
       return false;
     }
     if (this.arrival.isFirst) this.arrival = { ...this.arrival, isFirst: false };
+    if (++requestCount === REQUESTS_THAT_MEAN_LOAD) compileHotCodeSooner();
     this.exchange = new Exchange(this, this.head);
     this.exchange.start();
     return true;
