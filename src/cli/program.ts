@@ -87,7 +87,7 @@ export async function createProgram(name = ""): Promise<Command> {
     .version(VERSION)
     .enablePositionalOptions()
     .exitOverride()
-    // `runCli` prints usage errors, in the same form as any other.
+    // `parseAndRun` prints usage errors, in the same form as any other.
     .configureOutput({ writeOut: write, writeErr: (text) => write(text, STDERR), outputError: () => {} })
     .addHelpText("before", NORMAL_DAY)
     .addHelpText("after", "\nExample:\n  wts up");

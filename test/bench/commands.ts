@@ -24,7 +24,7 @@ export async function commands() {
   const pm2 = await startPm2(box, main, await freePort());
   const branchpoint = peer(box, "branchpoint");
   const pueue = await startPueue(box, main);
-  const [serverStatus, empty, forPeople, pueueStatus, jlist, status, theirStatus] = await medians(
+  const [serverStatus, empty, forPeople, pueueStatus, jlist, status, theirStatus, parsed] = await medians(
     31,
     wholeProcess(main, box.env, [...box.command, "server", "status", "--json"]),
     wholeProcess(main, box.env, [await compileEmptyProgram(box)]),
@@ -33,10 +33,12 @@ export async function commands() {
     wholeProcess(main, pm2.env, [pm2.program, "jlist"]),
     wholeProcess(feature, box.env, [...box.command, "status", "--json"]),
     wholeProcess(feature, branchpoint.env, [branchpoint.program, "status", "--json"]),
+    wholeProcess(main, box.env, [...box.command, "server", "status", "main"]),
   );
   return [
     comparison("`server status --json`", "ms", serverStatus, ["an empty compiled binary", empty], { atMost: 4 }),
     comparison("`server status`, with its table", "ms", forPeople, ["an empty compiled binary", empty], { atMost: 4 }),
+    comparison("`server status main`, which is parsed", "ms", parsed, ["an empty compiled binary", empty]),
     comparison("`server status --json`", "ms", serverStatus, ["`pueue status --json`", pueueStatus]),
     comparison("`server status --json`", "ms", serverStatus, ["`pm2 jlist`", jlist], { atMost: 1 / 8 }),
     comparison("`status --json`", "ms", status, ["`branchpoint status --json`", theirStatus], { atMost: 1 / 4 }),

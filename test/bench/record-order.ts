@@ -10,7 +10,8 @@ await until(() => controller.output.stdout);
 const { main, feature } = await box.project();
 await box.json(main, "up");
 await box.json(feature, "server", "switch");
-await box.json(feature, "server", "status", recording(ORDER_FILES.command));
+// With an option, so that the parser runs too.
+await box.wts(feature, "server", "status", "--all", recording(ORDER_FILES.command));
 await box.json(main, "wt", "list");
 // Some of an idle controller's work runs on timers.
 await Bun.sleep(12_000);

@@ -77,3 +77,17 @@ test("a table that cannot be cut to fit becomes a block for each row, with its i
   const narrow = await inTerminal(box, main, ["project", "list"], { columns: 34 }).shows("exit 0");
   expect(narrow).toMatch(new RegExp(`^ID +${id}\\nNAME +a-shop-with-a-long-name\\nPORT +\\d+\\n`));
 });
+
+test.each([[[]], [["--json"]]])(
+  "`server status %p` skips the parser, and answers or fails as with it",
+  async (flags) => {
+    await using box = new Sandbox();
+    const { main } = await box.project();
+    await box.json(main, "project", "add", ".");
+    const places = [main, box.repository("unregistered"), box.home];
+    const answers = (...more) => Promise.all(places.map((cwd) => box.wts(cwd, "server", "status", ...flags, ...more)));
+    const plain = await answers();
+    expect(plain.map(({ code }) => code)).toEqual([0, 1, 0]);
+    expect(plain).toEqual(await answers("--"));
+  },
+);

@@ -1,15 +1,11 @@
 import { type Command, Option } from "commander";
 import type * as servers from "../../../features/servers/index.ts";
 import { call } from "../../call.ts";
-import { command, group, type ProjectOption, withProject } from "../../command.ts";
-import { hasColour, paint, show, usesJson } from "../../output.ts";
-import { isOutsideRepository } from "../../whereabouts.ts";
+import { command, group, withProject } from "../../command.ts";
+import { hasColour, paint, show } from "../../output.ts";
 import { followLog, type LogOptions, withLogOptions } from "./logs.ts";
-import { describeStarted, describeStatus } from "./output.ts";
-
-interface TargetOptions extends ProjectOption {
-  all?: boolean;
-}
+import { describeStarted } from "./output.ts";
+import { showStatus, type TargetOptions } from "./status.ts";
 
 type Control =
   | typeof servers.startProject
@@ -29,33 +25,6 @@ const OVERTAKEN = "\nIt is not active: a later switch has the stable port.";
 
 function withTarget(target: Command): Command {
   return withProject(target).addOption(new Option("--all", "every project of the repository").conflicts("project"));
-}
-
-async function status(worktreePath: string | undefined, { project, all }: TargetOptions): Promise<void> {
-  const meansEverything = async (): Promise<boolean> => !project && !worktreePath && (await isOutsideRepository());
-  if (!all) {
-    try {
-      const result = await call<typeof servers.getProjectStatus>("get_project_status", {
-        projectId: project,
-        worktreePath,
-      });
-      return await show(result, () => describeStatus(result));
-    } catch (error) {
-      const { code } = error as { code?: string };
-      const hasNoneYet = code === "project_not_found" && !usesJson() && (await meansEverything());
-      if (code !== "project_required" && !hasNoneYet) throw error;
-      // At a monorepo's root a person sees every project. There, `--json` keeps the shape that its flags ask for.
-      if (usesJson() && !(await meansEverything())) throw error;
-    }
-  }
-  const input = { worktreePath, everywhere: await meansEverything() };
-  const { projects } = await call<typeof servers.listProjectStatuses>("list_project_statuses", input);
-  await show(
-    projects,
-    async () =>
-      (await Promise.all(projects.map(describeStatus))).join("\n\n") ||
-      "There are no projects yet. Run `wts up` in a repository.",
-  );
 }
 
 /** A named worktree moves every project. With no name, only the project whose folder the user is in moves, if any. */
@@ -118,7 +87,7 @@ export function addServerCommands(program: Command): void {
       "Show the active worktree and every server; outside a repository, of all projects",
       "server status --json",
     ),
-  ).action(status);
+  ).action(showStatus);
 
   withLogOptions(withTarget(command(server, "logs [worktree]", "Print a server's output", "server logs -f"))).action(
     logs,
