@@ -1,7 +1,10 @@
+import { isPlainStatus } from "./cli/plain-status.ts";
+
 /** Picks the mode. Each is imported only when wanted, which is what keeps the CLI quick to start. */
 async function main(args: string[]): Promise<void> {
   // Nothing of ours runs when the executable is replaced, so whichever mode runs first does this. That may be a hook.
-  if (args[0] !== "__complete") await (await import("./integrations/hooks/upgrade.ts")).upgradeInstalledHooks();
+  if (args[0] !== "__complete" && !isPlainStatus(args))
+    await (await import("./integrations/hooks/upgrade.ts")).upgradeInstalledHooks();
   if (args.length === 0 && !process.stdin.isTTY) return (await import("./mcp/bridge.ts")).runBridge("default");
   if (args.length === 0 && process.stdout.isTTY) return (await import("./cli/interactive.ts")).runInteractive();
   if (args[0] === "__complete")
@@ -20,5 +23,3 @@ async function main(args: string[]): Promise<void> {
 }
 
 await main(process.argv.slice(2));
-
-export {};
