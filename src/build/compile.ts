@@ -28,7 +28,7 @@ const RUNTIME = {
   trim: { locales: ["en", "pl"] },
   // Puts the bytecode that runs side by side, so that far fewer pages of the executable are read.
   bytecodeOrder: Object.values(ORDER_FILES),
-  // Only code as hot as the gateway's is worth the JIT compiler's memory. Under load, it lowers this.
+  // Only code as hot as the gateway's is worth the JIT compiler's memory. See `compileHotCodeSooner`.
   jitPolicy: 1_000,
 };
 

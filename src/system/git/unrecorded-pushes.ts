@@ -1,6 +1,7 @@
 // Git notes a push only for the branches that it is set to fetch. A clone of a single branch, or a bare one, keeps no
 // trace of the others, so only the remote knows whether they are published.
 import { errorCode } from "../../core/errors.ts";
+import { listSettings } from "./config.ts";
 import { findCommit } from "./revisions.ts";
 import { git, NO_PROMPTS, tryGit } from "./run.ts";
 
@@ -23,10 +24,9 @@ function isRecorded(refspecs: string[], ref: string): boolean {
 
 /** Where a push of this branch would go unrecorded: a remote's name, or its addresses for pushing if it has such. */
 async function listDestinations(cwd: string, branch: string): Promise<{ remote: string; address: string }[]> {
-  const rows = await tryGit(cwd, ["config", "-z", "--get-regexp", "^(remote\\.|branch\\..*\\.remote$)"]);
-  const settings = [...(rows ?? "").matchAll(/([^\0\n]+)\n([^\0]*)\0/g)];
-  const read = (name: string): string[] => settings.flatMap(([, key, value = ""]) => (key === name ? value : []));
-  const named = settings.flatMap(([, key]) => key?.match(/^remote\.(.+)\.url$/)?.[1] ?? []);
+  const settings = await listSettings(cwd, "^(remote\\.|branch\\..*\\.remote$)");
+  const read = (name: string): string[] => settings.flatMap(({ key, value }) => (key === name ? value : []));
+  const named = settings.flatMap(({ key }) => key.match(/^remote\.(.+)\.url$/)?.[1] ?? []);
   // `git push -u URL` leaves that address as the branch's remote.
   const remotes = new Set([...named, ...read(`branch.${branch}.remote`).filter((remote) => remote !== ".")]);
   return [...remotes]

@@ -1,19 +1,20 @@
 // Git's part of an update, which it does on a copy of the index and in an empty folder. Nothing here changes the checkout.
 import { copyFileSync, renameSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
+import { listSettings } from "../../../system/git/config.ts";
 import { moveRefusedError } from "../../../system/git/ref-lock.ts";
 import { readGitDir } from "../../../system/git/repository.ts";
-import { type GitResult, NO_PROMPTS, runGit, tryGit } from "../../../system/git/run.ts";
+import { type GitResult, NO_PROMPTS, runGit } from "../../../system/git/run.ts";
 import { shellWord } from "../../../system/text.ts";
 import { NO_HOOKS, SLOW_GIT_TIMEOUT } from "../refs.ts";
 import { localChangesError } from "./changes.ts";
 
 /** Git starts a filter in the folder that it writes to. One such as `scripts/decrypt` needs the real checkout. */
 async function pointFiltersAt(checkout: string): Promise<string[]> {
-  const rows = await tryGit(checkout, ["config", "-z", "--get-regexp", "^filter\\..*\\.(smudge|process)$"]);
+  const filters = await listSettings(checkout, "^filter\\..*\\.(smudge|process)$");
   // In a smudge command, Git takes `%` for the start of a placeholder.
   const enter = (key: string): string => shellWord(key.endsWith(".smudge") ? checkout.replaceAll("%", "%%") : checkout);
-  return [...(rows ?? "").matchAll(/([^\0\n]+)\n([^\0]*)\0/g)].flatMap(([, key = "", command]) => [
+  return filters.flatMap(({ key, value: command }) => [
     "-c",
     `${key}=${command && `cd ${enter(key)} || exit; export GIT_WORK_TREE="$PWD"; ${command}`}`,
   ]);

@@ -8,7 +8,7 @@ import { createPacer } from "../../../system/pacing.ts";
 import { processTable } from "../../../system/processes/table.ts";
 import { type RawPath, readable } from "../../../system/snapshot/scan.ts";
 import { collectFolders } from "../../../system/snapshot/take.ts";
-import { deleteFolder } from "../undo/folders.ts";
+import { deleteFolder, renameOnOneFileSystem } from "../undo/folders.ts";
 import { listItems, onDisk } from "../undo/items.ts";
 import { isFileInside, listParents, statInside } from "./changes.ts";
 import type { KeptCopies } from "./kept-copies.ts";
@@ -101,12 +101,7 @@ export class Swap {
     if (!isFileInside(this.checkout, path)) return;
     const [aside, beside] = this.listWaitingPlaces(path, label);
     tolerating(["ENOENT"], () => {
-      try {
-        renameSync(this.at(path), this.at(aside));
-      } catch (error) {
-        if (errorCode(error) !== "EXDEV") throw error;
-        renameSync(this.at(path), this.at(beside));
-      }
+      if (!renameOnOneFileSystem(this.at(path), this.at(aside))) renameSync(this.at(path), this.at(beside));
     });
   }
 

@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { constants, existsSync, lstatSync, renameSync } from "node:fs";
+import { constants, existsSync, lstatSync, type PathLike, renameSync } from "node:fs";
 import { open, rm } from "node:fs/promises";
 import { promisify } from "node:util";
 import { conflict, errorCode } from "../../../core/errors.ts";
@@ -25,7 +25,7 @@ export async function deleteFolder(path: string): Promise<void> {
 }
 
 /** False, with nothing done, if `to` is on another file system. */
-export function renameOnOneFileSystem(from: string, to: string): boolean {
+export function renameOnOneFileSystem(from: PathLike, to: PathLike): boolean {
   try {
     renameSync(from, to);
     return true;
