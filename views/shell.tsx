@@ -18,6 +18,7 @@ const HTMX_CONFIG = JSON.stringify({
     "data-htmx-powered",
     "open",
     "data-busy",
+    "data-job",
     "data-paused",
     "data-side",
     "style",

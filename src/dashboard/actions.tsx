@@ -37,11 +37,13 @@ function successReply(
   form: URLSearchParams,
   operation: string,
   result: Record<string, unknown> = {},
+  jobId?: string,
 ): Reply {
   const { locale } = c.var.visit;
   const correction = correctOutcome(locale, operation, result);
   const url = form.get("_next")?.replace(/\{(\w+)\}/g, (_, field: string) => encodeURIComponent(String(result[field])));
-  c.header("hx-trigger", JSON.stringify({ "wts:done": { url, from: form.get("_from") } }));
+  const target = jobId && `[data-job="${encodeURIComponent(jobId)}"]`;
+  c.header("hx-trigger", JSON.stringify({ "wts:done": { url, from: form.get("_from"), target } }));
   return c.html(
     <DoneToast
       locale={locale}
@@ -94,9 +96,9 @@ export const actionRoutes: Hono<VisitEnvironment> = new Hono<VisitEnvironment>()
       .catch(toAppError);
     if (answer instanceof AppError) return failureReply(c, form, answer.toJSON());
     const { pending, body } = answer;
-    return pending
-      ? progressReply(c, form, String(body.jobId), "none", { progress: String(body.progress) })
-      : successReply(c, form, operation.name, body);
+    if (!pending) return successReply(c, form, operation.name, body);
+    c.header("hx-trigger", JSON.stringify({ "wts:job-began": { jobId: body.jobId } }));
+    return progressReply(c, form, String(body.jobId), "none", { progress: String(body.progress) });
   })
   .post("/job", async (c) => {
     const form = new URLSearchParams(await c.req.text());
@@ -111,7 +113,7 @@ export const actionRoutes: Hono<VisitEnvironment> = new Hono<VisitEnvironment>()
     if (error) return failureReply(c, form, error);
     return state === "running"
       ? progressReply(c, form, jobId, version, job)
-      : successReply(c, form, job.operation, result);
+      : successReply(c, form, job.operation, result, jobId);
   })
   .post("/job/cancel", async (c) => {
     const { locale } = c.var.visit;

@@ -3,6 +3,7 @@ import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { accessibilityViolations, openBrowser, openDashboard } from "../support/browser.ts";
 import { findRow, press } from "../support/pages.ts";
+import { findProgram } from "../support/programs.ts";
 import { fetchText, freePort, isRunning, QUICK_CONFIG, Sandbox, until } from "../support/sandbox.ts";
 
 test("a slow action leads on to its result only if the reader has stayed", async () => {
@@ -33,6 +34,40 @@ test("a slow action leads on to its result only if the reader has stayed", async
   await until(() => page.evaluate(() => globalThis.isDone));
   expect(new URL(page.url()).search).toBe("?view=add");
   expect(await typed.inputValue()).toBe("half typed");
+});
+
+test("a slow action's success closes the toast that it began in, and leaves what was typed meanwhile", async () => {
+  await using box = new Sandbox();
+  rmSync(join(box.bin, "git"));
+  box.write(box.bin, {
+    git: `#!/bin/sh\nwhile [ -e $HOME/wait ]; do sleep 0.1; done\nexec ${findProgram("git")} "$@"\n`,
+  });
+  const { id, main, feature } = await box.project();
+  const { page, url } = await openDashboard(box, `?view=worktree&project=${id}&worktree=feature&tab=context`);
+  const pressSlowly = async (name, meanwhile) => {
+    box.write(box.home, { wait: "" });
+    await press(page, name);
+    await meanwhile();
+    rmSync(join(box.home, "wait"));
+  };
+  const summary = page.getByLabel("Summary");
+  await page.locator('a[href*="edit=1"]').click();
+  await summary.fill("Sent");
+  await pressSlowly("Save", async () => {
+    await page.locator("form[data-busy]").waitFor();
+    await summary.fill("Sent, and typed on");
+  });
+  await page.locator('a[href*="edit=1"][data-unsent]').click();
+  await until(async () => (await summary.inputValue()) === "Sent, and typed on");
+
+  await box.json(main, "wt", "remove", "feature", "--force");
+  box.write(feature, { "other.txt": "" });
+  await page.goto(`${url}/?view=project&project=${id}&tab=cleanup`);
+  await press(page.locator("#main"), "Restore");
+  await page.locator(".toast.bad").getByLabel("Folder").fill("again");
+  await pressSlowly("Use this folder", () => page.locator(".toast.working").waitFor());
+  await page.locator(".toast.bad").waitFor({ state: "detached" });
+  expect(readFileSync(join(box.home, "again/name.txt"), "utf8")).toBe("feature");
 });
 
 test("Download and the palette say why they cannot work without a controller", async () => {

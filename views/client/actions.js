@@ -60,7 +60,8 @@ on("htmx:error", ({ ctx }) => {
 on("wts:done", ({ url, from = "" }, { target }) => {
   if (target instanceof HTMLFormElement && "reset" in target.dataset) target.reset();
   if (target instanceof HTMLButtonElement || target instanceof HTMLFormElement) target.closest(".toast")?.remove();
-  if (target instanceof Element) target.closest("details.menu")?.removeAttribute("open");
+  // A menu's buttons closed it when they were pressed.
+  if (target instanceof HTMLFormElement) target.closest("details.menu")?.removeAttribute("open");
   // Someone who has gone elsewhere in the meantime may be typing there.
   if (url && new URL(from, location.href).search === location.search) navigate(url);
   else refresh();

@@ -1,4 +1,5 @@
-// Finds a job again after a reload or a lost connection. Its progress toast is kept in the tab's storage, and put back.
+// Follows an action that became a job. Its progress toast is kept in the tab's storage, to be put back after a reload or
+// a lost connection.
 import { all, byId, htmx, on } from "./dom.js";
 
 const PREFIX = "job:";
@@ -6,6 +7,12 @@ const TOAST = ".toast.working";
 
 /** @type {(toast: Element) => string} */
 const storageKey = (toast) => PREFIX + JSON.parse(toast.getAttribute("hx-vals") ?? "{}").jobId;
+
+// The server sends a job's success to the control with this mark, just as a quick answer goes to it.
+on(
+  "wts:job-began",
+  ({ jobId = "" }, { target }) => target instanceof Element && target.setAttribute("data-job", jobId),
+);
 
 on("htmx:after:request", ({ ctx: { sourceElement: source } }) => {
   // If the job goes on, the next toast is stored as soon as it asks.

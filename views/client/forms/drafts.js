@@ -122,7 +122,11 @@ document.addEventListener("wts:rendered", () => {
   }
 });
 
+/** Forms that hold more than they last sent. @type {WeakSet<HTMLFormElement>} */
+const typedSinceSending = new WeakSet();
+
 onDraftForm("input", (form) => {
+  typedSinceSending.add(form);
   saveDraft(form);
   restoreDraft(form);
 });
@@ -142,9 +146,17 @@ document.addEventListener("htmx:config:request", (event) => {
     if (!isHidden(control) && control.value === base[control.name]) request.body.delete(control.name);
 });
 
-onDraftForm("htmx:before:request", (form) => store(form, { ...saveDraft(form), unconfirmed: true }));
+onDraftForm("htmx:before:request", (form) => {
+  typedSinceSending.delete(form);
+  store(form, { ...saveDraft(form), unconfirmed: true });
+});
 onDraftForm("htmx:finally:request", (form) => queueMicrotask(() => restoreDraft(form)));
-onDraftForm("wts:done", discardDraft);
+
+onDraftForm("wts:done", (form, { target }) => {
+  if (target !== form || !typedSinceSending.has(form)) return discardDraft(form);
+  // It stays with the page that it was typed on, which may have been left by now.
+  sessionStorage.setItem(form.id, JSON.stringify({ ...readDraft(form), unconfirmed: false }));
+});
 
 // The server refused, so the outcome is known. If the key has already saved other text, the next try takes a new one.
 onDraftForm("wts:refused", (form, { detail: { newKey } }) => {
