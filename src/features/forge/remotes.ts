@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { type Base, findDefaultBranch } from "../../system/git/bases.ts";
 import { readBranches } from "../../system/git/branches.ts";
-import { git, tryGit } from "../../system/git/run.ts";
+import { readSettings } from "../../system/git/config.ts";
+import { git } from "../../system/git/run.ts";
 import { filesStamp, StampedAnswers } from "../../system/git/stamps.ts";
 import { choosePullRequestRemote } from "../worktrees/index.ts";
 import { type Forge, findForge } from "./hosts.ts";
@@ -34,11 +35,10 @@ export interface Search {
 const remembered = new StampedAnswers<RemoteSettings>((repository) => filesStamp([join(repository, "config")]));
 
 export async function readRemoteSettings(repository: string): Promise<RemoteSettings> {
-  const [listed, rows = ""] = await Promise.all([
+  const [listed, values] = await Promise.all([
     git(repository, ["remote", "--verbose"]),
-    tryGit(repository, ["config", "-z", "--get-regexp", "^remote\\."]),
+    readSettings(repository, "^remote\\."),
   ]);
-  const values = new Map(rows.split("\0").map((row) => row.split("\n", 2) as [string, string]));
   const settings: RemoteSettings = { fetchUrls: new Map(), pushUrls: new Map(), values };
   for (const [, name = "", url = "", use] of listed.matchAll(/^(.+?)\t(.*) \((fetch|push)\)/gm)) {
     if (use === "fetch") settings.fetchUrls.set(name, url);

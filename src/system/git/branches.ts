@@ -1,7 +1,8 @@
 // All of a repository's branches and what its settings say of them. Git is asked again only once one has changed.
 import { join } from "node:path";
 import { askOnce } from "../one-look.ts";
-import { git, tryGit } from "./run.ts";
+import { readSettings } from "./config.ts";
+import { git } from "./run.ts";
 import { filesStamp, refsStamp, StampedAnswers } from "./stamps.ts";
 
 /** A branch of a remote. */
@@ -29,12 +30,10 @@ export interface Branches {
 const FORMAT = "%(refname) %(objectname) %(symref) %(upstream) %(upstream:remotename) %(upstream:remoteref)";
 
 const answers = new StampedAnswers<Branches>(refsStamp);
-const configs = new StampedAnswers<string>((commonDir) => filesStamp([join(commonDir, "config")]));
+const configs = new StampedAnswers<Branches["settings"]>((commonDir) => filesStamp([join(commonDir, "config")]));
 
 async function readConfig(commonDir: string): Promise<Pick<Branches, "remotes" | "settings">> {
-  const args = ["config", "-z", "--get-regexp", "^(branch\\.|remote\\..*\\.url$)"];
-  const rows = await configs.get(commonDir, async () => (await tryGit(commonDir, args)) ?? "");
-  const settings = new Map(rows.split("\0").map((row) => row.split("\n", 2) as [string, string]));
+  const settings = await configs.get(commonDir, () => readSettings(commonDir, "^(branch\\.|remote\\..*\\.url$)"));
   const remotes = [...settings.keys()].flatMap((key) => key.match(/^remote\.(.+)\.url$/)?.[1] ?? []);
   return { settings, remotes: remotes.sort((a, b) => Number(b === "origin") - Number(a === "origin")) };
 }

@@ -4,6 +4,7 @@ import { failed } from "../../core/errors.ts";
 import { isDirectory, readTextFile, realPath } from "../files.ts";
 import { askOnce } from "../one-look.ts";
 import { isInside } from "../paths.ts";
+import { PLAIN_BOOLEANS, readSettings } from "./config.ts";
 import { notedMainCheckout, noteMainCheckout } from "./main-checkout.ts";
 import { git, runGit, tryGit } from "./run.ts";
 import { findEnclosingCheckout, locationStamp, mainEntryStamp, StampedAnswers, worktreeListStamp } from "./stamps.ts";
@@ -50,8 +51,8 @@ async function noteIfSeparate(commonDir: string, directory: string): Promise<voi
   const checkout = findEnclosingCheckout(directory);
   if (!checkout || isDirectory(join(checkout, ".git")) || realPath(readGitDir(checkout)) !== commonDir) return;
   // A submodule's settings name its checkout, and a bare repository has none.
-  const explained = await tryGit(commonDir, ["config", "--get-regexp", "^core\\.(worktree|bare)$"]);
-  if (!/^core\.(worktree|bare true)/m.test(explained ?? "")) noteMainCheckout(commonDir, checkout);
+  const core = await readSettings(commonDir, "^core\\.(worktree|bare)$", PLAIN_BOOLEANS);
+  if (!core.has("core.worktree") && core.get("core.bare") !== "true") noteMainCheckout(commonDir, checkout);
 }
 
 async function askForCommonDir(directory: string): Promise<string | undefined> {

@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { toAppError } from "../../core/errors.ts";
 import { clip } from "../text.ts";
+import { PLAIN_BOOLEANS, readSettings } from "./config.ts";
 import { SILENCE_MS, withoutProgress } from "./fetch.ts";
 import { readGitDir } from "./repository.ts";
 import { findCommit } from "./revisions.ts";
@@ -40,22 +41,17 @@ const ALLOW_LOCAL = ["-c", "protocol.file.allow=always"];
 const SUBMODULE = ["--literal-pathspecs", "submodule"];
 const LOCAL_TIMEOUT_MS = 15 * 60_000;
 
-async function readSettings(checkout: string, ...source: string[]): Promise<[string, string][]> {
-  const rows = await tryGit(checkout, ["config", "-z", ...source, "--get-regexp", "^submodule\\."]);
-  return (rows ?? "").split("\0").map((row) => row.split("\n", 2) as [string, string]);
-}
-
 /** Those that the index has, less the ones that the settings turn off. */
 async function listWanted(checkout: string): Promise<Submodule[]> {
   if (!existsSync(join(checkout, ".gitmodules"))) return [];
   const [declared, own, index] = await Promise.all([
-    readSettings(checkout, "--file", ".gitmodules"),
-    readSettings(checkout),
+    readSettings(checkout, "^submodule\\.", "--file", ".gitmodules"),
+    readSettings(checkout, "^submodule\\..*\\.(update|active)$", PLAIN_BOOLEANS),
     git(checkout, ["ls-files", "-z", "--stage"]),
   ]);
   const settings = new Map([...declared, ...own]);
   const commits = new Map([...index.matchAll(/(?<=^|\0)160000 (\w+) 0\t([^\0]+)/g)].map(([, id, path]) => [path, id]));
-  return declared.flatMap(([key, path]) => {
+  return [...declared].flatMap(([key, path]) => {
     const [name, commit] = [key.match(/^submodule\.(.+)\.path$/)?.[1], commits.get(path)];
     const isOff =
       settings.get(`submodule.${name}.update`) === "none" || settings.get(`submodule.${name}.active`) === "false";

@@ -1,5 +1,6 @@
 import { appendFileSync, cpSync, existsSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { readSettings } from "../../../system/git/config.ts";
 import { copyGitCryptKeys } from "../../../system/git/git-crypt.ts";
 import { findRepository } from "../../../system/git/repository.ts";
 import { git, NO_PROMPTS, tryGit } from "../../../system/git/run.ts";
@@ -45,11 +46,8 @@ export async function checkOut(repository: string, commit: string, root: string,
   ];
   await git(root, readTree, { ...CHECKOUT_OPTIONS, env: { ...NO_PROMPTS, GIT_INDEX_FILE: join(gitDir, "index") } });
   // Without the filters, such as git-crypt's, each file that one has written would look changed.
-  const filters = await tryGit(repository, ["config", "--local", "-z", "--get-regexp", "^filter\\."]);
-  for (const row of filters?.split("\0") ?? []) {
-    const [, key, value] = row.match(/^(.+?)\n(.*)$/s) ?? [];
-    if (key && value) await git(root, ["config", key, value]);
-  }
+  for (const [key, value] of await readSettings(repository, "^filter\\.", "--local"))
+    await git(root, ["config", key, value]);
   copyGitCryptKeys(repository, gitDir);
   const remote = await tryGit(repository, ["config", "remote.origin.url"]);
   await git(root, remote ? ["config", "remote.origin.url", remote] : ["remote", "remove", "origin"]);

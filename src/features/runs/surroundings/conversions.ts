@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { git, runGit, tryGit } from "../../../system/git/run.ts";
+import { PLAIN_BOOLEANS, readSettings } from "../../../system/git/config.ts";
+import { git, runGit } from "../../../system/git/run.ts";
 import type { Snapshot } from "../../../system/snapshot/take.ts";
 import { Findings } from "./findings.ts";
 
@@ -22,13 +23,11 @@ async function findOddLineEndings(root: string, writesCrlf: boolean): Promise<st
 
 /** Finds files that Git changes on their way into a commit, so that the run saw other bytes than a clone would get. */
 export async function examineConversions(root: string, { tree, files, links }: Snapshot): Promise<Findings> {
-  const [settings = "", attributeRows] = await Promise.all([
-    tryGit(root, ["config", "--type=bool-or-str", "--get-regexp", "^core\\.(autocrlf|filemode)$"]),
+  const [settings, attributeRows] = await Promise.all([
+    readSettings(root, "^core\\.(autocrlf|filemode)$", PLAIN_BOOLEANS),
     git(root, ["check-attr", "-z", "--stdin", "--all"], { input: files.map((file) => `${file}\0`).join("") }),
   ]);
-  const { "core.autocrlf": autocrlf = "false", "core.filemode": fileMode } = Object.fromEntries(
-    settings.split("\n").map((row) => row.split(" ")),
-  );
+  const { "core.autocrlf": autocrlf = "false", "core.filemode": fileMode } = Object.fromEntries(settings);
   const findings = new Findings();
   if (fileMode === "false") findings.local(".", "Git ignores executable bits here");
 

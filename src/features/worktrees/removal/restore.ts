@@ -89,7 +89,9 @@ async function restoreBranch(
 ): Promise<void> {
   if (!branch || !head || (await branchTip(repository, branch))) return;
   await app.use(RepositoryLocks).repository.run(repository, async () => {
-    for (const [key, value] of branchSettings) await git(repository, ["config", `branch.${branch}.${key}`, value]);
+    // A key may have several values, and a restore that is repeated adds none of them twice.
+    for (const [key, value] of branchSettings)
+      await git(repository, ["config", "--replace-all", "--fixed-value", `branch.${branch}.${key}`, value, value]);
   });
   await git(repository, ["update-ref", "-m", RESTORED, `refs/heads/${branch}`, head, ""]);
 }

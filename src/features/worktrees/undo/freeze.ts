@@ -1,8 +1,8 @@
 import { existsSync, renameSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { App } from "../../../core/app.ts";
+import { listSettings } from "../../../system/git/config.ts";
 import { readGitDir } from "../../../system/git/repository.ts";
-import { tryGit } from "../../../system/git/run.ts";
 import { listSubmodules } from "../../../system/git/submodules.ts";
 import { isInside } from "../../../system/paths.ts";
 import type { Removal } from "../tables.ts";
@@ -14,10 +14,9 @@ import { listRegenerableFolders } from "./inventory.ts";
 export const DEAD_LINK = "gitdir: /this worktree was removed, and `wts wt restore` brings it back\n";
 
 async function readBranchSettings({ repository, branch }: Removal): Promise<ArchiveManifest["branchSettings"]> {
-  const rows = (await tryGit(repository, ["config", "--local", "-z", "--get-regexp", "^branch\\."])) ?? "";
-  return rows.split("\0").flatMap((row) => {
-    const [, name, key = "", value = ""] = row.match(/^branch\.([^\n]+)\.([^.\n]+)\n(.*)$/s) ?? [];
-    return name === branch ? [[key, value]] : [];
+  return (await listSettings(repository, "^branch\\.", "--local")).flatMap(({ key, value }) => {
+    const [, name, setting = ""] = key.match(/^branch\.(.+)\.([^.]+)$/) ?? [];
+    return name === branch ? [[setting, value]] : [];
   });
 }
 
