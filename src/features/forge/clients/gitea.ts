@@ -52,6 +52,8 @@ const REVIEWS: Record<string, Review> = {
 const STARTING_MS = 5 * 60_000;
 /** Checks that have ended may be run again, which only asking shows. One pull request is asked in each such span. */
 const RECHECK_MS = 60_000;
+/** Checks that have not failed are seldom run again without a push, so what was read of them stands for this long. */
+const SETTLED_MS = 10 * 60_000;
 /** Beside the list, however many worktrees there are. */
 const READS_PER_REFRESH = 8;
 
@@ -60,8 +62,8 @@ interface Seen {
   updatedAt: number;
   /** By the forge's clock: its reviews were read after this. A review counts as an update. */
   reviewsAt: number;
-  /** Its checks were read after its last update. */
-  hasChecks: boolean;
+  /** By the forge's clock: when its checks were read, or 0 if that was before its last update. */
+  checksAt: number;
   /** The number of the last read of each part, or 0. */
   turns: Record<Part, number>;
 }
@@ -94,7 +96,7 @@ export class Gitea implements ForgeClient {
   private listedUpTo = 0;
   private hasSeenChecks = false;
   private reads = 0;
-  private recheckedAt = Date.now();
+  private recheckedAt = 0;
   private readonly root: string;
 
   constructor(
@@ -117,9 +119,9 @@ export class Gitea implements ForgeClient {
       source: head.repo_id === base.repo_id ? this.path : (head.repo?.full_name ?? null),
     };
     // Whoever updates it may also have run its checks again.
-    const hasChecks = same?.updatedAt === updatedAt && same.hasChecks;
+    const checksAt = same?.updatedAt === updatedAt ? same.checksAt : 0;
     const turns = before?.turns ?? { checks: 0, reviews: 0 };
-    this.seen.set(number, { pullRequest, updatedAt, reviewsAt: same?.reviewsAt ?? 0, hasChecks, turns });
+    this.seen.set(number, { pullRequest, updatedAt, reviewsAt: same?.reviewsAt ?? 0, checksAt, turns });
   }
 
   private async readUpdates(signal: AbortSignal): Promise<void> {
@@ -154,7 +156,7 @@ export class Gitea implements ForgeClient {
     const checks = (["failing", "pending", "passing"] as const).find((one) => outcomes.includes(one)) ?? "none";
     this.hasSeenChecks ||= checks !== "none";
     seen.pullRequest = { ...seen.pullRequest, checks };
-    seen.hasChecks = true;
+    seen.checksAt = this.api.answeredAt;
   }
 
   private async readReviews(seen: Seen, signal: AbortSignal): Promise<void> {
@@ -168,19 +170,24 @@ export class Gitea implements ForgeClient {
 
   /** Gitea can be asked for the reviews and the checks of only one pull request at a time. So the due ones take turns. */
   private chooseReads(open: Seen[]): Read[] {
+    const now = this.api.answeredAt;
+    const isStarting = ({ updatedAt }: Seen): boolean => now - updatedAt < STARTING_MS;
     // A check does not count as an update.
-    const needsChecks = ({ pullRequest: { checks }, updatedAt, hasChecks }: Seen): boolean =>
-      !hasChecks ||
-      checks === "pending" ||
-      (checks === "none" && this.hasSeenChecks && this.api.answeredAt - updatedAt < STARTING_MS);
+    const needsChecks = (seen: Seen): boolean => {
+      const { checks } = seen.pullRequest;
+      return !seen.checksAt || checks === "pending" || (checks === "none" && this.hasSeenChecks && isStarting(seen));
+    };
+    // What was read while more checks could still begin is read once more.
+    const mayHaveChanged = ({ pullRequest, checksAt, updatedAt }: Seen): boolean =>
+      pullRequest.checks === "failing" || checksAt - updatedAt < STARTING_MS || now - checksAt >= SETTLED_MS;
     // Times are whole seconds, so a read in the second of an update may have come before another.
     const isDue = ({ seen, part }: Read): boolean =>
       part === "checks" ? needsChecks(seen) : seen.reviewsAt <= seen.updatedAt;
     const all = listReads(open).sort((a, b) => a.seen.turns[a.part] - b.seen.turns[b.part]);
     const due = all.filter(isDue);
-    const ended = all.filter((read) => read.part === "checks" && !isDue(read));
-    const overdue = Math.floor((Date.now() - this.recheckedAt) / RECHECK_MS);
-    this.recheckedAt = Date.now();
+    const ended = all.filter((read) => read.part === "checks" && !isDue(read) && mayHaveChanged(read.seen));
+    const overdue = Math.max(1, Math.floor((now - this.recheckedAt) / RECHECK_MS));
+    this.recheckedAt = now;
     return [...ended.slice(0, 1), ...due, ...ended.slice(1, overdue)].slice(0, READS_PER_REFRESH);
   }
 
