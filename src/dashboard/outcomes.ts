@@ -56,9 +56,15 @@ const CORRECTIONS = new Map([
   after<typeof worktrees.finishWorktree>("finish_worktree", afterMerge),
   after<typeof worktrees.approveMerge>("approve_merge", afterMerge),
   after<typeof worktrees.unmergeWorktree>("unmerge_worktree", (result, t) =>
-    result.method === "already_gone" ? t.alreadyUnmerged(result.target) : afterUpdate(result, t),
+    result.method === "already_gone"
+      ? t.alreadyUnmerged(result.target)
+      : afterUpdate(result, t) || (result.mayBePushed && t.revertedToBeSafe(result.target)),
   ),
-  after<typeof worktrees.syncWorktree>("sync_worktree", afterUpdate),
+  after<typeof worktrees.syncWorktree>(
+    "sync_worktree",
+    (result, t) =>
+      afterUpdate(result, t) || (result.notRebased && t.notRebased[result.notRebased](worktreeName(result))),
+  ),
   after<typeof worktrees.restoreWorktree>(
     "restore_worktree",
     (restored, t) => restored.formerBranch && t.restoredAs(restored.formerBranch, worktreeName(restored)),

@@ -321,7 +321,7 @@ test("a child that Git has pushed from a clone of one branch is not rebased", as
   expect(box.git(child, "rev-parse", "HEAD^1")).toBe(published);
 });
 
-test("a clone of one branch asks the remote what is published, and rewrites nothing if it cannot tell", async () => {
+test("a clone of one branch asks a remote on this disk what is published, and rewrites nothing if it cannot tell", async () => {
   const main = repository();
   const { bare } = addRemote(box, main);
   box.git(main, "remote", "set-branches", "origin", "main");
@@ -351,9 +351,7 @@ test("a clone of one branch asks the remote what is published, and rewrites noth
   expect(await mergeAndUndo(() => box.git(main, "push", "-q", "origin", "release"))).toBe("reverted");
 
   rmSync(bare, { recursive: true });
-  const { method, notes } = await sync("offline");
-  expect(method).toBe("merge");
-  expect(notes.join()).toContain("origin did not answer");
+  expect(await sync("offline")).toMatchObject({ method: "merge", notRebased: "may_be_pushed" });
 });
 
 test("a child follows a parent that the remote merged while no controller ran", async () => {

@@ -35,6 +35,13 @@ export function SyncSection({ locale, projectId, worktree }: TaskProps): Html | 
         >
           {t.fetchAndSync}
         </Action>
+        <Action<typeof worktrees.syncWorktree>
+          operation="sync_worktree"
+          input={{ ...target, fetch: true, rebase: true }}
+          done={done}
+        >
+          {t.fetchAndRebase}
+        </Action>
       </div>
     </Section>
   );

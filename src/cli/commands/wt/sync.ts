@@ -20,10 +20,10 @@ function describeSynced({ branch, path, from, commits, method, submoduleProblems
   const [name, base] = [branch ?? path, from].map((text) => paint("bold", text));
   const count = pluralize(commits, "commit");
   const outcome =
-    commits === 0
-      ? `${name} already has all of ${base}.`
-      : method === "rebase"
-        ? `Rebased ${name} onto ${base}, which had ${count} more.`
+    method === "rebase"
+      ? `Rebased ${name} onto ${base}${commits > 0 ? `, which had ${count} more` : ""}.`
+      : commits === 0
+        ? `${name} already has all of ${base}.`
         : `Brought ${count} of ${base} into ${name}.`;
   return [outcome, ...describeSubmodules(submoduleProblems)];
 }

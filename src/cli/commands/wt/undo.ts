@@ -72,9 +72,12 @@ async function unmerge(name: string | undefined, { project: projectId, dir }: Re
   const undone = await call<typeof worktrees.unmergeWorktree>("unmerge_worktree", { projectId, name, dir });
   const { method, head, path, branch, restored } = undone;
   const [target, task] = [undone.target, branch ?? "The task"].map((text) => paint("bold", text));
+  const reason = undone.mayBePushed
+    ? "it may have been pushed: this clone keeps no record of that"
+    : "it was pushed, built upon or rewritten";
   const outcomes = {
     moved_back: `Moved ${target} back to ${head.slice(0, 7)}.`,
-    reverted: `Reverted the merge on ${target} with ${head.slice(0, 7)}, since it was pushed, built upon or rewritten.`,
+    reverted: `Reverted the merge on ${target} with ${head.slice(0, 7)}, since ${reason}.`,
     already_gone: `${target} no longer had the merge.`,
   };
   await show(undone, () =>

@@ -3,7 +3,7 @@ import { type AppError, conflict, errorCode } from "../../../core/errors.ts";
 import { publishedSetting } from "../../../system/git/bases.ts";
 import { shortRefName } from "../../../system/git/branches.ts";
 import { git, tryGit } from "../../../system/git/run.ts";
-import { findUnrecordedPush, type Published } from "../../../system/git/unrecorded-pushes.ts";
+import { findUnrecordedPush, type Published, type RemoteAnswers } from "../../../system/git/unrecorded-pushes.ts";
 import { shellWord } from "../../../system/text.ts";
 import { afterCommitting, buildMergeCommit, type NamedCommit } from "../merge/combine.ts";
 import { foreignCommits, type TaskBase } from "./task-base.ts";
@@ -14,13 +14,19 @@ export interface CatchUp {
   base: TaskBase;
   /** Asked for by the user. A task that has inherited commits is rebased without being asked, to leave those behind. */
   rebase?: boolean;
+  /** What the remotes have said, if the user asked for a fetch. */
+  answers?: RemoteAnswers;
   rehearsal?: boolean;
 }
+
+export const NOT_REBASED = ["pushed", "may_be_pushed"] as const;
 
 export interface CaughtUp {
   commit: string;
   method: "merge" | "rebase";
   /** Why it was merged although a rebase was called for. */
+  notRebased?: (typeof NOT_REBASED)[number];
+  /** That reason in words. */
   note?: string;
 }
 
@@ -44,14 +50,23 @@ function conflictHint({ cwd, base }: CatchUp, onto: string, command: "merge" | "
   return () => afterCommitting(cwd, `To resolve them, run \`${run}\` in ${cwd}.`);
 }
 
-/** Set if a remote has any of the task's own commits, or may have. A rehearsal does not wait for the network. */
-async function findPublished({ cwd, task, base, rehearsal }: CatchUp): Promise<Published | undefined> {
+/** Set if a remote has any of the task's own commits, or may have. */
+async function findPublished({ cwd, task, base, answers }: CatchUp): Promise<Published | undefined> {
   const own = [task.commit, ...foreignCommits(base).map((commit) => `^${commit}`)];
   const count = (...more: string[]): Promise<string> => git(cwd, ["rev-list", "--count", ...own, ...more, "--"]);
   const noted = (await tryGit(cwd, ["config", publishedSetting(task.name)]))?.match(/^[0-9a-f]+$/) ?? [];
   const [all, unpublished] = await Promise.all([count(), count("--not", "--remotes", "--ignore-missing", ...noted)]);
   if (all !== unpublished) return {};
-  return all === "0" || rehearsal ? undefined : findUnrecordedPush(cwd, task.name, own);
+  return all === "0" ? undefined : findUnrecordedPush(cwd, task.name, own, { answers });
+}
+
+function explainMerge({ task: { name }, answers }: CatchUp, { unsureOf }: Published): Partial<CaughtUp> {
+  if (!unsureOf)
+    return { notRebased: "pushed", note: `${name} has commits that are already pushed, so they were not rebased.` };
+  const note = answers
+    ? `${name} was not rebased: this clone keeps no record of its pushes, and ${unsureOf} did not answer.`
+    : `${name} was not rebased: this clone keeps no record of its pushes. With --fetch, --rebase asks ${unsureOf} first.`;
+  return { notRebased: "may_be_pushed", note };
 }
 
 async function mergeBaseIntoTask(how: CatchUp): Promise<string> {
@@ -84,18 +99,10 @@ function rebaseOntoBase(how: CatchUp): Promise<string> {
 
 /** A commit with the task's work on top of all that its base has. Commits that a remote has are never rewritten. */
 export async function buildCatchUp(how: CatchUp): Promise<CaughtUp> {
-  const merge = async (note?: string): Promise<CaughtUp> => ({
-    commit: await mergeBaseIntoTask(how),
-    method: "merge",
-    note,
-  });
+  const merge = async (): Promise<CaughtUp> => ({ commit: await mergeBaseIntoTask(how), method: "merge" });
   if (!how.rebase && !how.base.inherited) return merge();
   const published = await findPublished(how);
-  if (published?.silentRemote)
-    return merge(
-      `${how.task.name} was not rebased: this clone keeps no record of its pushes, and ${published.silentRemote} did not answer.`,
-    );
-  if (published) return merge(`${how.task.name} has commits that are already pushed, so they were not rebased.`);
+  if (published) return { ...(await merge()), ...explainMerge(how, published) };
   try {
     return { commit: await rebaseOntoBase(how), method: "rebase" };
   } catch (error) {

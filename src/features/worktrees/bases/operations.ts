@@ -2,6 +2,8 @@ import { z } from "zod";
 import { type Call, defineOperation } from "../../../core/operations/operation.ts";
 import { inStackOrder } from "../../../presentation/stack-order.ts";
 import { USUAL_DEFAULT_BRANCHES } from "../../../system/git/bases.ts";
+import { type Worktree, worktreeLabel } from "../../../system/git/repository.ts";
+import { askRemotes } from "../../../system/git/unrecorded-pushes.ts";
 import { assertPresent, projectField, resolveScope, type Scope, targetFields } from "../../projects/index.ts";
 import { asOneStep } from "../scripts.ts";
 import { resolveTask } from "../start/names.ts";
@@ -9,13 +11,25 @@ import { Trust } from "../trust.ts";
 import { describeObstacle, obstacle } from "./children.ts";
 import { fetchBases } from "./fetch.ts";
 import { isTaskMerged } from "./merged.ts";
-import { syncedWorktree, syncTask } from "./sync.ts";
+import { type SyncOptions, syncedWorktree, syncTask } from "./sync.ts";
 import { findTaskBases } from "./task-base.ts";
 
 const syncFields = {
   fetch: z.boolean().optional(),
   rebase: z.boolean().optional(),
 };
+
+/** All that a sync needs of the network. It comes before any lock is taken, so no other command waits for it. */
+async function fetchIfAsked(
+  call: Call,
+  repository: string,
+  tasks: Worktree[],
+  { fetch, rebase }: { fetch?: boolean; rebase?: boolean },
+): Promise<SyncOptions> {
+  if (!fetch) return { rebase };
+  await fetchBases(call, repository, tasks);
+  return { rebase, answers: await askRemotes(repository, tasks.map(worktreeLabel), call.signal) };
+}
 
 export const syncWorktree = defineOperation({
   name: "sync_worktree",
@@ -31,8 +45,7 @@ export const syncWorktree = defineOperation({
     const scope = await resolveScope(call.app, input, call.caller);
     const task = assertPresent(resolveTask(scope, input.worktreePath));
     call.about(task.path);
-    if (input.fetch) await fetchBases(call, scope.repository, [task]);
-    return syncTask(call, scope, task.path, input);
+    return syncTask(call, scope, task.path, await fetchIfAsked(call, scope.repository, [task], input));
   },
 });
 
@@ -66,13 +79,13 @@ export const syncAllWorktrees = defineOperation({
   async handler(input, call) {
     const scope = await resolveScope(call.app, input, call.caller);
     call.about(scope.repository);
-    if (input.fetch) await fetchBases(call, scope.repository, scope.worktrees);
+    const options = await fetchIfAsked(call, scope.repository, scope.worktrees, input);
     const synced = [];
     const failed = [];
     for (const { path, branch } of await listOpenTasks(call, scope)) {
       call.progress(`Syncing ${branch}`);
       try {
-        synced.push(await syncTask(asOneStep(call), scope, path, input));
+        synced.push(await syncTask(asOneStep(call), scope, path, options));
       } catch (error) {
         call.signal.throwIfAborted();
         failed.push({ path, branch, obstacle: describeObstacle(error) });

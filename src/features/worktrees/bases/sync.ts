@@ -5,6 +5,7 @@ import { describeStanding } from "../../../system/git/bases.ts";
 import { shortRefName } from "../../../system/git/branches.ts";
 import { type Worktree, worktreeLabel } from "../../../system/git/repository.ts";
 import { git } from "../../../system/git/run.ts";
+import type { RemoteAnswers } from "../../../system/git/unrecorded-pushes.ts";
 import { assertPresent, type Scope } from "../../projects/index.ts";
 import { keptCopies } from "../checkout/kept-copies.ts";
 import { assertNobodyWorks, assertSettled } from "../guards.ts";
@@ -14,10 +15,10 @@ import { isAncestor } from "../refs.ts";
 import type { ScriptCall } from "../scripts.ts";
 import { rereadWorktree } from "../start/names.ts";
 import { submoduleProblems } from "../submodules.ts";
-import { buildCatchUp } from "./catch-up.ts";
+import { buildCatchUp, NOT_REBASED } from "./catch-up.ts";
 import { recordForks } from "./forks.ts";
 import { rememberBase, toRemembered } from "./remember.ts";
-import { requireTaskBase, type TaskBase } from "./task-base.ts";
+import { foreignCommits, requireTaskBase, type TaskBase } from "./task-base.ts";
 
 export const syncedWorktree = z.object({
   path: z.string(),
@@ -29,6 +30,8 @@ export const syncedWorktree = z.object({
   head: z.string(),
   /** Unset if it already had everything. */
   method: z.enum(["merge", "rebase"]).optional(),
+  /** Why its commits were not rebased, although that was called for. */
+  notRebased: z.enum(NOT_REBASED).optional(),
   notes: z.array(z.string()),
   submoduleProblems,
   keptCopies,
@@ -38,6 +41,7 @@ export type SyncedWorktree = z.output<typeof syncedWorktree>;
 
 export interface SyncOptions {
   rebase?: boolean;
+  answers?: RemoteAnswers;
 }
 
 const ASK_THE_AGENT = "Ask that agent to run `wts wt sync`, or end it: with `wts agent stop` or in its own terminal.";
@@ -56,11 +60,15 @@ async function findSource({ app }: ScriptCall, repository: string, task: Worktre
   };
 }
 
+async function hasOwnMerges(cwd: string, head: string, base: TaskBase): Promise<boolean> {
+  return (await git(cwd, ["rev-list", "--merges", "-1", head, "--not", ...foreignCommits(base), "--"])) !== "";
+}
+
 export async function syncWhileLocked(
   call: ScriptCall,
   known: Scope,
   path: string,
-  { rebase }: SyncOptions,
+  { rebase, answers }: SyncOptions,
 ): Promise<SyncedWorktree> {
   const { app } = call;
   const [scope, task] = await rereadWorktree(known, path);
@@ -77,13 +85,17 @@ export async function syncWhileLocked(
     const superseded = kept.join(" ") || undefined;
     await rememberBase(app, repository, branch, { ...toRemembered(base, base.head), superseded });
   };
-  if (commits === 0) {
+  // An earlier sync may have merged only because it could not tell what was pushed.
+  const straightens = commits === 0 && rebase && branch !== base.name && (await hasOwnMerges(path, head, base));
+  if (commits === 0 && !straightens) {
     await remember(true);
     return synced;
   }
 
-  const name = worktreeLabel(task);
-  const { commit, method, note } = await buildCatchUp({ cwd: path, task: { name, commit: head }, base, rebase });
+  const how = { cwd: path, task: { name: worktreeLabel(task), commit: head }, base, rebase, answers };
+  const { commit, method, notRebased, note } = await buildCatchUp(how);
+  const notes = synced.notes.concat(note ?? []);
+  if (commit === head) return { ...synced, notRebased, notes };
   await assertNobodyWorks(call, scope, task, ASK_THE_AGENT);
   call.pointOfNoReturn();
   await assertUndisturbed(app, task, head, commit);
@@ -94,7 +106,7 @@ export async function syncWhileLocked(
   await remember(method === "merge");
   announceWorktreeChange(app, path);
   const copies = moved.keptCopies?.map(describeKeptCopy) ?? [];
-  return { ...synced, head: commit, method, ...moved, notes: [synced.notes, note ?? [], copies].flat() };
+  return { ...synced, head: commit, method, notRebased, ...moved, notes: [...notes, ...copies] };
 }
 
 /** Brings a task up to its base, or changes nothing and throws the reason. It takes the worktree's lock. */

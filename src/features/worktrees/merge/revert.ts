@@ -2,7 +2,7 @@
 import { conflict } from "../../../core/errors.ts";
 import { worktreeLabel } from "../../../system/git/repository.ts";
 import { git } from "../../../system/git/run.ts";
-import { findUnrecordedPush } from "../../../system/git/unrecorded-pushes.ts";
+import { findUnrecordedPush, type Published } from "../../../system/git/unrecorded-pushes.ts";
 import { commitTree, mergeCommits } from "../../../system/snapshot/merge.ts";
 import { clip, shortList } from "../../../system/text.ts";
 import { conflictedFiles } from "../forecast/conflicts.ts";
@@ -10,8 +10,9 @@ import { isAncestor } from "../refs.ts";
 import type { MergeRecord } from "../tables.ts";
 import { makeCommit, readTreeId } from "./combine.ts";
 
-/** Whether anything but the target and the task has a commit that the merge brought: a remote, a tag, another branch. */
-export async function isBuiltUpon({ repository, branch, into, before, after }: MergeRecord): Promise<boolean> {
+/** Set if a remote, a tag or a branch other than the target and the task has a commit that the merge brought, or may have. */
+export async function findOtherHolder(merge: MergeRecord): Promise<Published | undefined> {
+  const { repository, branch, into, before, after } = merge;
   const brought = await git(repository, ["rev-list", "--first-parent", "--reverse", after, `^${before}`]);
   const [first = after] = brought.split("\n");
   const holders = await git(repository, [
@@ -20,8 +21,8 @@ export async function isBuiltUpon({ repository, branch, into, before, after }: M
   ]);
   const isOwn = (ref: string): boolean =>
     ref === `refs/heads/${into}` || ref.replace(/^refs\/(heads|remotes\/[^/]+)\//, "") === branch;
-  if (holders.split("\n").some((ref) => ref && !isOwn(ref))) return true;
-  return (await findUnrecordedPush(repository, into, [`${first}^!`], branch)) !== undefined;
+  if (holders.split("\n").some((ref) => ref && !isOwn(ref))) return {};
+  return findUnrecordedPush(repository, into, [`${first}^!`], { ignored: branch });
 }
 
 /** Merges two commits or trees as if `base` were all that they have in common. */

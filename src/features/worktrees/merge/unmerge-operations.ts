@@ -75,6 +75,8 @@ export const unmergeWorktree = defineOperation({
     head: z.string(),
     /** `already_gone` means that the target no longer had the merge. */
     method: z.enum(UNDO_METHODS),
+    /** It was reverted only because this clone keeps no record of its pushes. */
+    mayBePushed: z.boolean().optional(),
     ...worktreeNamed,
     /** False if its worktree had been kept. */
     restored: z.boolean(),

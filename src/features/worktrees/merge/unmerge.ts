@@ -17,7 +17,7 @@ import { rereadWorktree } from "../start/names.ts";
 import { type MergeRecord, merges } from "../tables.ts";
 import { assertUndisturbed, findCheckout, moveBranch, moveWorktree } from "./advance.ts";
 import { forgetMerge } from "./records.ts";
-import { isBuiltUpon, makeReapplication, makeRevert } from "./revert.ts";
+import { findOtherHolder, makeReapplication, makeRevert } from "./revert.ts";
 
 export const UNDO_METHODS = ["moved_back", "reverted", "already_gone"] as const;
 
@@ -27,10 +27,12 @@ interface TargetMove {
   from: string;
   to: string;
   revert?: string;
+  mayBePushed?: boolean;
 }
 
 export interface Unmerged {
   method: TargetMove["method"];
+  mayBePushed?: boolean;
   head: string;
   task: Worktree;
   restored: boolean;
@@ -52,7 +54,8 @@ async function planTargetMove(app: App, merge: MergeRecord): Promise<TargetMove>
   if (!(await findCommit(repository, after))) return { method: "already_gone", ...stay };
 
   const checkout = await findCheckout(repository, into);
-  const mayMoveBack = tip === after && !(await isBuiltUpon(merge));
+  const holder = tip === after ? await findOtherHolder(merge) : undefined;
+  const mayMoveBack = tip === after && !holder;
   const revert = mayMoveBack ? undefined : await makeRevert(checkout?.path ?? repository, merge, tip);
   if (revert === tip) return { method: "already_gone", ...stay, revert: hasCommit ? tip : undefined };
   if (!hasCommit && !(await app.use(CommitHistory).hasLanded(repository, after, tip))) {
@@ -63,7 +66,8 @@ async function planTargetMove(app: App, merge: MergeRecord): Promise<TargetMove>
     );
   }
   if (checkout) await assertUndisturbed(app, checkout, tip, revert ?? before);
-  return { method: revert ? "reverted" : "moved_back", from: tip, to: revert ?? before, revert };
+  const mayBePushed = holder?.unsureOf ? true : undefined;
+  return { method: revert ? "reverted" : "moved_back", from: tip, to: revert ?? before, revert, mayBePushed };
 }
 
 /** For a task of which nothing is saved any more: its branch, or a new one at the commit that was merged. */
@@ -123,7 +127,7 @@ async function unmergeWhileLocked(
   const { app } = call;
   const { id, repository, into } = merge;
   const reason = `unmerge ${worktreeLabel(merge)}`;
-  const { method, from, to, revert } = await planTargetMove(app, merge);
+  const { method, from, to, revert, mayBePushed } = await planTargetMove(app, merge);
   // The task is restored first, so that its work exists somewhere before the target loses it.
   const [path, restored] = await bringTaskBack(call, merge, dir);
   const [, task] = await rereadWorktree(scope, path);
@@ -141,7 +145,7 @@ async function unmergeWhileLocked(
   if (merge.branch && task.branch) await restoreChildren(app, repository, merge.branch, task.branch);
   await forgetMerge(app, id);
   announceWorktreeChange(app, path);
-  return { method, head: to, task, restored, keptCopies: copies.length > 0 ? copies : undefined };
+  return { method, mayBePushed, head: to, task, restored, keptCopies: copies.length > 0 ? copies : undefined };
 }
 
 /** Takes a merge out of its target and brings its task back. If it is cut short, it can be repeated. */

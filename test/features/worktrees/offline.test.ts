@@ -1,0 +1,86 @@
+import { expect, test } from "bun:test";
+import { spawn } from "node:child_process";
+import { createServer } from "node:net";
+import { listen } from "../../../src/system/ports.ts";
+import { freePort } from "../../support/sandbox.ts";
+import { addRemote, listSubjects, read, sharedSandbox } from "./support.ts";
+
+const { box, repository } = sharedSandbox();
+const tip = (cwd, revision = "HEAD") => box.git(cwd, "rev-parse", revision);
+
+/** A clone whose remote accepts connections, and answers none until it is told to. */
+async function cloneOfSilentRemote(kind) {
+  const source = repository();
+  const { bare } = addRemote(box, source);
+  const clone = `${source}-clone`;
+  box.git(box.home, "clone", "-q", kind, bare, clone);
+  const main = kind === "--bare" ? `${clone}-main` : clone;
+  if (main !== clone) box.git(clone, "worktree", "add", "-q", main, "main");
+
+  const remote = { connections: 0, answers: false };
+  const server = createServer((socket) => {
+    remote.connections++;
+    socket.on("error", () => {});
+    box.defer(() => socket.destroy());
+    if (!remote.answers) return;
+    const daemon = spawn("git", ["daemon", "--inetd", "--export-all"], { env: box.env });
+    socket.pipe(daemon.stdin.on("error", () => {}));
+    daemon.stdout.pipe(socket);
+  });
+  const port = await freePort();
+  await listen(server, port, "127.0.0.1");
+  box.defer(() => server.close());
+  box.git(main, "remote", "set-url", "origin", `git://127.0.0.1:${port}${bare}`);
+  return { main, remote, push: (...refspecs) => box.git(main, "push", "-q", bare, ...refspecs) };
+}
+
+test.each(["--bare", "--single-branch"])(
+  "in a %s clone, local commands do their job with no connection, and rewrite nothing",
+  async (kind) => {
+    const { main, remote, push } = await cloneOfSilentRemote(kind);
+    box.git(main, "branch", "release");
+    const parent = box.worktree(main, "parent", { "b.txt": "parent\n" });
+    const { path: child } = await box.json(main, "wt", "start", "child", "--base", "parent");
+    box.commit(child, { "b.txt": "child\n" });
+    const task = box.worktree(main, "task");
+    push("child", "task");
+    const published = { child: tip(child), task: tip(task) };
+
+    await box.json(parent, "wt", "merge", "--squash", "--keep");
+    expect(tip(child, "HEAD^1")).toBe(published.child);
+    const { stdout } = await box.wts(task, "wt", "sync", "--rebase");
+    expect(stdout).toContain("With --fetch, --rebase asks origin first.");
+    expect(tip(task, "HEAD^1")).toBe(published.task);
+    expect(read(task, "b.txt")).toBe("parent\n");
+
+    await box.json(main, "wt", "merge", "task", "--into", "release", "--keep");
+    push("release");
+    const merged = tip(main, "release");
+    expect((await box.wts(main, "wt", "unmerge", "task")).stdout).toContain("since it may have been pushed");
+    expect(tip(main, "release^")).toBe(merged);
+    expect(box.git(main, "show", "release:b.txt")).toBe("b");
+
+    for (const command of [["list"], ["review", "child"], ["conflicts"], ["clean", "child"], ["prune", "--yes"]])
+      await box.json(main, "wt", ...command);
+    expect(read(main, "b.txt")).toBe("child\n");
+    expect(remote.connections).toBe(0);
+  },
+);
+
+test("with --fetch, --rebase asks the remote once for all tasks, and rebases what that does not have", async () => {
+  const { main, remote, push } = await cloneOfSilentRemote("--bare");
+  const [own, merged, pushed] = ["own", "merged", "pushed"].map((name) => box.worktree(main, name));
+  push("pushed:other-name");
+  const published = tip(pushed);
+  box.commit(main, { "c.txt": "" }, "Newer");
+  expect(await box.json(merged, "wt", "sync", "--rebase")).toMatchObject({ notRebased: "may_be_pushed" });
+
+  remote.answers = true;
+  await box.json(main, "wt", "sync", "--all", "--rebase", "--fetch");
+  expect(remote.connections, "the fetch and the question").toBe(2);
+  expect(listSubjects(box, own)).toEqual(["Newer", "Work on own"]);
+  expect(listSubjects(box, merged)).toEqual(["Newer", "Work on merged"]);
+  expect(tip(pushed, "HEAD^1")).toBe(published);
+  const head = tip(pushed);
+  expect(await box.json(pushed, "wt", "sync", "--rebase", "--fetch")).toMatchObject({ head, notRebased: "pushed" });
+});
