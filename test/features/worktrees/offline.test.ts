@@ -39,7 +39,9 @@ test.each(["--bare", "--single-branch"])(
   async (kind) => {
     const { main, remote, push } = await cloneOfSilentRemote(kind);
     box.git(main, "branch", "release");
-    const parent = box.worktree(main, "parent", { "b.txt": "parent\n" });
+    // Within one second, the squash of a single commit would be that very commit.
+    const parent = box.worktree(main, "parent", { "parent.txt": "" });
+    box.commit(parent, { "b.txt": "parent\n" });
     const { path: child } = await box.json(main, "wt", "start", "child", "--base", "parent");
     box.commit(child, { "b.txt": "child\n" });
     const task = box.worktree(main, "task");
