@@ -41,10 +41,12 @@ export async function sharingVariables(mode: SharingMode, worktree: string): Pro
   };
 }
 
-/** Bun takes that setting only as a command-line option. Its `copyfile` clones where it can, and so does macOS's default. */
+/** Bun takes that setting only as an option. Its `copyfile` clones where it can, and so does macOS's default. */
+export const BUN_COPIES = "--backend=copyfile";
+
 export function withSharingOption(mode: SharingMode, argv: string[]): string[] {
   const isBunInstall = argv[0] === "bun" && argv[1] === "install" && !argv.some((word) => word.startsWith("--backend"));
-  return mode === "copy" && isBunInstall && process.platform === "linux" ? [...argv, "--backend=copyfile"] : argv;
+  return mode === "copy" && isBunInstall && process.platform === "linux" ? [...argv, BUN_COPIES] : argv;
 }
 
 async function haveSameContent(...files: [string, string]): Promise<boolean> {

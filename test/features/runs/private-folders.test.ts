@@ -101,10 +101,42 @@ test("a program that a set-up installs in a folder on PATH is found, and Go's mo
   box.write(box.home, { ".local/bin/other": "", "go/pkg/mod/module": "" });
   const install = "echo echo installed > ~/.local/bin/tool; chmod +x ~/.local/bin/tool";
   const setup = `[worktrees]\nsetup = [["sh", "-c", "${install}"]]\n`;
-  const main = repository({ test: "tool; echo $GOPATH" }, {}, setup);
+  const main = repository({ test: "tool; echo $GOMODCACHE" }, {}, setup);
   const { tail } = await withVariables(main, { PATH: `${box.home}/.local/bin:${box.bin}` });
-  expect(tail.slice(-2)).toEqual(["installed", join(box.home, "go")]);
+  expect(tail.slice(-2)).toEqual(["installed", join(box.home, "go/pkg/mod")]);
   expect(readdirSync(join(box.home, ".local/bin"))).toEqual(["other"]);
+});
+
+test.each([
+  ["CARGO_HOME", ".cargo", false],
+  ["CARGO_HOME", "rust", true],
+  ["GOPATH", "go", true],
+  ["GOPATH", "code/go", true],
+])("a program that a run installs in %s, at ~/%s, goes with the run", async (variable, folder, isSet) => {
+  const users = join(box.home, folder);
+  box.write(users, { "bin/mine": "#!/bin/sh\necho mine\n" });
+  const bin = isSet ? `$${variable}/bin` : `~/${folder}/bin`;
+  const main = repository({ test: `mine; echo echo added > ${bin}/added; chmod +x ${bin}/added; added` });
+  const env = { PATH: `${users}/bin:${box.bin}`, ...(isSet && { [variable]: users }) };
+  const { tail, verified } = await withVariables(main, env);
+  expect(tail.slice(-2)).toEqual(["mine", "added"]);
+  expect(verified).toBe(true);
+  expect(readdirSync(join(users, "bin"))).toEqual(["mine"]);
+});
+
+test("a run shares Cargo's downloads, but unpacks them for itself", async () => {
+  const registry = join(box.home, ".cargo/registry");
+  box.write(registry, { "cache/old.crate": "", "src/old/lib.rs": "" });
+  const main = repository({ test: "cd ~/.cargo/registry; echo *; touch cache/new.crate; mkdir -p src/new" });
+  expect((await atHead(main)).tail.at(-1)).toBe("cache");
+  expect(readdirSync(join(registry, "cache")).sort()).toEqual(["new.crate", "old.crate"]);
+  expect(readdirSync(join(registry, "src"))).toEqual(["old"]);
+});
+
+test("each run has its own GODEBUG, by which Go keys its cached test results", async () => {
+  const main = repository({ test: "echo $GODEBUG" });
+  const [first, second] = [await atHead(main), await atHead(main)];
+  expect(first.tail.at(-1)).not.toBe(second.tail.at(-1));
 });
 
 test("keys and personal folders are not copied, whichever link leads to them", async () => {

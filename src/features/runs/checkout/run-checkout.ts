@@ -1,7 +1,6 @@
 import { lstatSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { AppError, failed, notFound } from "../../../core/errors.ts";
-import { sharingVariables } from "../../../system/dependencies/sharing.ts";
 import { report } from "../../../system/diagnostics.ts";
 import { childEnvironment } from "../../../system/environment.ts";
 import { listWorktrees, type Worktree, worktreeLabel } from "../../../system/git/repository.ts";
@@ -20,6 +19,7 @@ import { hideFromGit } from "./includes.ts";
 import type { RunCheckout } from "./model.ts";
 import { openPrivateFolders, type PrivateFolders } from "./private/folders.ts";
 import { BUILD_CACHES, INSTALL_CACHES } from "./private/shared-folders.ts";
+import { listToolSettings } from "./private/tool-settings.ts";
 import { providePythonEnvironment } from "./python-environment.ts";
 import { chooseSetup } from "./setup.ts";
 import { tearDownWorkspace } from "./teardown.ts";
@@ -144,7 +144,10 @@ async function openWorkspace(
   scope.isUntrusted = given.source === undefined;
   const place = locateCheckout(root, worktrees);
   const folders = await openPrivateFolders(execution, workspace, place.layout);
-  scope.variables = folders.variables;
+  const setVariables = async (): Promise<void> => {
+    scope.variables = { ...folders.variables, ...(await listToolSettings(workspace, run.searchPath)) };
+  };
+  await setVariables();
   scope.cleanup.defer(() => folders.home.handOver(BUILD_CACHES));
   return {
     ...place,
@@ -162,9 +165,8 @@ async function openWorkspace(
         given.source !== undefined &&
         (await providePythonEnvironment(given.source, root, recipe, run.searchPath, folders.pythons));
       folders.home.endSetup();
-      // `uv run` installs too, and would link the run's files to those of its cache.
-      const { UV_LINK_MODE = "copy" } = await sharingVariables("copy", workspace.folder);
-      scope.variables = { ...folders.variables, UV_LINK_MODE };
+      // The set-up may have installed an installer.
+      if (hasInstalled) await setVariables();
       return hasInstalled || hasCopied;
     },
   };

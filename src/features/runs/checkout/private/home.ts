@@ -17,10 +17,13 @@ import {
   isShared,
   KEYS_AND_ENGINES,
   MOVED,
+  NAMED_CACHES,
+  PROGRAM_FOLDERS,
   SHARED_FOLDERS,
   TOOL_STATE,
   TOOLCHAINS,
   toUsualPath,
+  UNPACKED,
   UV_FOLDERS,
 } from "./shared-folders.ts";
 import { watchLinks } from "./watched-links.ts";
@@ -30,17 +33,27 @@ const ROOM_FOR_TINY: Size = { entries: 20, bytes: MIB / 4 };
 const ROOM_FOR_ONE: Size = { entries: 200, bytes: 4 * MIB };
 const ROOM_FOR_ALL: Size = { entries: 2_000, bytes: 32 * MIB };
 
-const XDG_FOLDERS: Record<string, string> = {
+/** The folders of a home that a variable can move. */
+const MOVABLE: Record<string, string> = {
   XDG_CONFIG_HOME: ".config",
   XDG_CACHE_HOME: ".cache",
   XDG_DATA_HOME: ".local/share",
   XDG_STATE_HOME: ".local/state",
+  CARGO_HOME: ".cargo",
+  GOPATH: "go",
 };
 /** Each thing in these is copied or shared by itself. */
-const OPENED = new Set([MOVED, ...collectFolders([...SHARED_FOLDERS]), ...Object.values(XDG_FOLDERS)]);
+const OPENED = new Set([MOVED, ...collectFolders([...SHARED_FOLDERS]), ...Object.values(MOVABLE), ...PROGRAM_FOLDERS]);
 /** On macOS, a look into these asks the user for permission, or downloads files. */
 const PERSONAL = /^((Desktop|Documents|Downloads|Movies|Music|Pictures|\.Trash)(\/|$)|Library\/)/;
-const UNWATCHED = [...INSTALL_CACHES, ...BUILD_CACHES, ...TOOL_STATE, ...BROWSER_STATE, ...KEYS_AND_ENGINES];
+const UNWATCHED = [
+  ...INSTALL_CACHES,
+  ...BUILD_CACHES,
+  ...TOOL_STATE,
+  ...BROWSER_STATE,
+  ...KEYS_AND_ENGINES,
+  ...PROGRAM_FOLDERS,
+];
 const SETTING = /^\.([^/]+$|config\/)/;
 
 /**
@@ -70,10 +83,8 @@ export class PrivateHome {
     this.folder = join(workspace, "home");
     this.usersHome = users.HOME ?? homedir();
     this.realHome = realPath(this.usersHome) ?? this.usersHome;
-    for (const [name, path] of Object.entries(XDG_FOLDERS)) {
-      const given = users[name] ?? "";
-      if (isAbsolute(given) && relative(this.usersHome, given) !== path) this.moved.set(join(MOVED, path), given);
-    }
+    for (const { path, given } of this.listGiven())
+      if (relative(this.usersHome, given) !== path) this.moved.set(join(MOVED, path), given);
     const keys = this.withMoved(KEYS_AND_ENGINES).flatMap((path) => followLinks(this.locate(path))?.path ?? []);
     this.neverCopied = [...ownFolders, ...keys];
     const known = this.withMoved(UNWATCHED).map((path) => this.locate(path));
@@ -89,7 +100,7 @@ export class PrivateHome {
       mkdirSync(join(this.folder, folder), { mode: 0o700 });
       const paths = readEntries(this.locate(folder)).map(({ name }) => join(folder, name));
       for (const path of new Set([...paths, ...moved.filter((path) => dirname(path) === (folder || "."))]))
-        (OPENED.has(toUsualPath(path)) ? opened : others).push(path);
+        if (!UNPACKED.includes(toUsualPath(path))) (OPENED.has(toUsualPath(path)) ? opened : others).push(path);
     }
     const left = new Set(this.sortForCopying(others));
     // Most tools keep a few hidden files that they write at each start, which must not become links in a crowded home.
@@ -126,13 +137,14 @@ export class PrivateHome {
 
   /** `home` is the path by which the run reaches this folder. */
   listVariables(home: string): Environment {
-    const given = Object.entries(XDG_FOLDERS).filter(([name]) => isAbsolute(this.users[name] ?? ""));
     const locate = (path: string): string => this.locate(this.followMove(path));
-    const toolchains = Object.entries(TOOLCHAINS).filter(([, path]) => existsSync(locate(path)));
+    const toolchains = Object.entries({ ...TOOLCHAINS, ...NAMED_CACHES }).filter(([, path]) =>
+      existsSync(locate(path)),
+    );
     const shared = [...toolchains, ...Object.entries(UV_FOLDERS)];
     return Object.fromEntries([
       ["HOME", home],
-      ...given.map(([name, path]) => [name, join(home, this.followMove(path))]),
+      ...this.listGiven().map(({ name, path }) => [name, join(home, this.followMove(path))]),
       ...shared.map(([name, path]) => [name, this.users[name] ?? locate(path)]),
     ]);
   }
@@ -141,8 +153,10 @@ export class PrivateHome {
   redirectSearchPath(searchPath: string, home: string): string {
     const isLink = (path: string): boolean => ![undefined, path].includes(followLinks(path)?.path);
     const redirect = (entry: string): string => {
-      if (!isAbsolute(entry) || !isInside(this.usersHome, entry)) return entry;
-      const path = relative(this.usersHome, entry);
+      if (!isAbsolute(entry)) return entry;
+      const programs = this.withMoved(PROGRAM_FOLDERS).findLast((path) => !relative(this.locate(path), entry));
+      if (!programs && !isInside(this.usersHome, entry)) return entry;
+      const path = programs ?? relative(this.usersHome, entry);
       const isOwn = ![path, ...collectFolders([path])].some((step) => isLink(join(this.folder, step)));
       return isOwn ? join(home, path) : entry;
     };
@@ -162,6 +176,13 @@ export class PrivateHome {
         debug(`${users} was not kept: ${error}`);
       }
     }
+  }
+
+  /** The movable folders that the user's variables name. `GOPATH` may be a list, which is left as it is. */
+  private listGiven(): { name: string; path: string; given: string }[] {
+    return Object.entries(MOVABLE)
+      .map(([name, path]) => ({ name, path, given: this.users[name] ?? "" }))
+      .filter(({ given }) => isAbsolute(given) && !given.includes(delimiter));
   }
 
   private watch(paths: string[]): void {
@@ -216,7 +237,7 @@ export class PrivateHome {
   }
 
   private async plan(path: string, limit: Size): Promise<CopyPlan | undefined> {
-    if (isShared(path) || PERSONAL.test(path)) return undefined;
+    if (isShared(path) || PERSONAL.test(path) || PROGRAM_FOLDERS.includes(dirname(toUsualPath(path)))) return undefined;
     const found = followLinks(this.locate(path));
     if (!found || (found.stats.isDirectory() && existsSync(join(found.path, ".git")))) return undefined;
     const device = followLinks(dirname(this.locate(path)))?.stats.dev;

@@ -20,11 +20,20 @@ export const INSTALL_CACHES: string[] = [
 ];
 
 /** The test command itself downloads into these. */
-export const BUILD_CACHES: string[] = ["go/pkg", ...inCaches("go-build"), ".m2/repository", ".gradle", ".nuget"];
+export const BUILD_CACHES: string[] = [
+  ...["go/pkg", ...inCaches("go-build"), ".m2/repository", ".gradle", ".nuget"],
+  ...[".cargo/registry/cache", ".cargo/registry/index", ".cargo/git"],
+  ...[".cargo/.global-cache", ".cargo/.package-cache", ".cargo/.package-cache-mutate"],
+];
+
+/** Packages that a tool unpacks again from its cache. A run gets none, so that what it patches there is its own. */
+export const UNPACKED: string[] = [".cargo/registry/src"];
+
+/** `cargo install` and `go install` write here. A run has its own such folder, with a link to each of the user's programs. */
+export const PROGRAM_FOLDERS: string[] = [".cargo/bin", "go/bin"];
 
 /** Tools write to these whenever they work. Unlike the caches above, one that is small is copied like any folder. */
 export const TOOL_STATE: string[] = [
-  ...[".cargo/registry", ".cargo/git", ".cargo/.global-cache", ".cargo/.package-cache", ".cargo/.package-cache-mutate"],
   ...[".pyenv/shims", ".rbenv/shims", ".asdf/shims", ".volta/log", ".local/share/virtualenv", ".local/share/NuGet"],
   ...[
     ".ivy2",
@@ -62,10 +71,11 @@ export const TOOLCHAINS: Record<string, string> = {
   ASDF_DATA_DIR: ".asdf",
   MISE_DATA_DIR: ".local/share/mise",
   MISE_CONFIG_DIR: ".config/mise",
-  GOPATH: "go",
   RUSTUP_HOME: ".rustup",
-  CARGO_HOME: ".cargo",
 };
+
+/** As toolchains: Go compiles a module again when its path changes. */
+export const NAMED_CACHES: Record<string, string> = { GOMODCACHE: "go/pkg/mod" };
 
 /** As toolchains, but set even where the folder is not there yet. */
 export const UV_FOLDERS: Record<string, string> = {
@@ -77,7 +87,7 @@ export const UV_FOLDERS: Record<string, string> = {
 /** Keys are never copied, and a copy of an engine's state would be of no use. */
 export const KEYS_AND_ENGINES = [
   ...[".ssh", ".gnupg", ".aws", ".azure", ".kube", ".config/gcloud", ".local/share/keyrings"],
-  ...[".docker", ".local/share/containers", ".local/state/mise"],
+  ...[".docker", ".local/share/containers", ".local/state/mise", ".cargo/credentials", ".cargo/credentials.toml"],
 ];
 
 export const SHARED_FOLDERS: ReadonlySet<string> = new Set([

@@ -1,0 +1,26 @@
+import { delimiter, join } from "node:path";
+import { BUN_COPIES, sharingVariables } from "../../../../system/dependencies/sharing.ts";
+import type { Environment } from "../../../../system/environment.ts";
+import { git } from "../../../../system/git/run.ts";
+import { findProgram } from "../../../../system/processes/spawn.ts";
+import { randomId } from "../../../../system/secrets.ts";
+import type { Workspace } from "../warm/workspace.ts";
+
+/** Has each installer copy from its store, since a write to a linked file would change the store. */
+async function listInstallerSettings({ folder, root }: Workspace, searchPath: string): Promise<Environment> {
+  const files = await git(root, ["ls-files", "-z", "--", "*package.json", "*package-lock.json", "*pnpm-lock.yaml"]);
+  const hasBun = findProgram("bun", root, [join(root, "node_modules/.bin"), searchPath].join(delimiter));
+  const settings: Environment = { ...(await sharingVariables("copy", folder)), BUN_INSTALL_GLOBAL_STORE: "0" };
+  // Only where it is needed: a program that an older Bun has compiled takes these options for its own arguments.
+  if (process.platform === "linux" && hasBun && files) settings.BUN_OPTIONS = BUN_COPIES;
+  // It is meant for pnpm, and npm would warn of it at each start.
+  if (files.includes("package-lock.json") && !files.includes("pnpm-lock.yaml"))
+    delete settings.npm_config_package_import_method;
+  return settings;
+}
+
+/** The variables that keep a run's tools from passing anything to a later run through the caches that they share. */
+export async function listToolSettings(workspace: Workspace, searchPath: string): Promise<Environment> {
+  // Go takes a cached test result only for the same GODEBUG, and ignores a setting that it does not know.
+  return { ...(await listInstallerSettings(workspace, searchPath)), GODEBUG: `wtsrun=${randomId(8)}` };
+}
