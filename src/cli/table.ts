@@ -17,20 +17,40 @@ const GAP = 2;
 /** Latin letters and our own symbols. Each takes one column. */
 export const NARROW_TEXT: RegExp = /^[ -~À-ſ·…●✓✗←↑→↓−–—]*$/;
 
+interface Cell {
+  text: string;
+  /** Without its colours. */
+  plain: string;
+}
+
+type WidthOf = (plain: string) => number;
+
 /** The library is loaded only for text that needs it: its Unicode tables take as long as the rest of a command. */
-async function widthMeasure(texts: string[]): Promise<(text: string) => number> {
-  if (texts.every((text) => NARROW_TEXT.test(plainText(text)))) return (text) => plainText(text).length;
+async function widthMeasure(cells: Cell[]): Promise<WidthOf> {
+  if (NARROW_TEXT.test(cells.map(({ plain }) => plain).join(""))) return (plain) => plain.length;
   return (await import("string-width")).default;
 }
 
+const EMPTY_CELL: Cell = { text: "", plain: "" };
+
+function fit({ text, plain }: Cell, width: number, widthOf: WidthOf): string {
+  if (widthOf(plain) <= width) return text + " ".repeat(width - widthOf(plain));
+  const characters = [...plain].slice(0, width);
+  while (widthOf(characters.join("")) >= width) characters.pop();
+  const cut = `${characters.join("")}…`;
+  return fit({ text: cut, plain: cut }, width, widthOf);
+}
+
 /** One row, a cell to a line. A cell that does not fit beside its title goes below it, whole, so that it can be copied. */
-function block(columns: { cells: string[] }[], row: number, room: number, widthOf: (text: string) => number): string {
-  const titleWidth = Math.max(...columns.map(({ cells: [title = ""] }) => widthOf(title))) + GAP;
-  return columns
-    .map(({ cells }) => ({ title: cells[0] ?? "", cell: cells[row] ?? "" }))
-    .filter(({ cell }) => plainText(cell))
+function block(columns: { cells: Cell[] }[], row: number, room: number, widthOf: WidthOf): string {
+  const pairs = columns.map(({ cells }) => ({ title: cells[0] ?? EMPTY_CELL, cell: cells[row] ?? EMPTY_CELL }));
+  const titleWidth = Math.max(...pairs.map(({ title }) => widthOf(title.plain))) + GAP;
+  return pairs
+    .filter(({ cell }) => cell.plain)
     .map(({ title, cell }) =>
-      titleWidth + widthOf(cell) <= room ? title + " ".repeat(titleWidth - widthOf(title)) + cell : `${title}\n${cell}`,
+      titleWidth + widthOf(cell.plain) <= room
+        ? fit(title, titleWidth, widthOf) + cell.text
+        : `${title.text}\n${cell.text}`,
     )
     .join("\n");
 }
@@ -42,13 +62,14 @@ function block(columns: { cells: string[] }[], row: number, room: number, widthO
 export async function table<Row>(rows: Row[], columns: Column<Row>[]): Promise<string> {
   const available =
     (isTerminal(STDOUT) ? process.stdout.columns : Number(process.env.COLUMNS)) || Number.POSITIVE_INFINITY;
+  const toCell = (text: string): Cell => ({ text, plain: plainText(text) });
   const written = columns
-    .map((column) => ({ ...column, cells: [paint("dim", column.title), ...rows.map(column.cell)] }))
-    .filter(({ cells }) => cells.slice(1).some((cell) => plainText(cell)));
+    .map((column) => ({ ...column, cells: [paint("dim", column.title), ...rows.map(column.cell)].map(toCell) }))
+    .filter(({ cells }) => cells.slice(1).some(({ plain }) => plain));
   const widthOf = await widthMeasure(written.flatMap(({ cells }) => cells));
   const filled = written.map((column) => ({
     ...column,
-    width: Math.max(...column.cells.map((cell) => widthOf(cell))),
+    width: Math.max(...column.cells.map(({ plain }) => widthOf(plain))),
   }));
 
   let shown = filled;
@@ -70,15 +91,9 @@ export async function table<Row>(rows: Row[], columns: Column<Row>[]): Promise<s
     widest.width--;
   }
 
-  const fit = (cell: string, width: number): string => {
-    if (widthOf(cell) <= width) return cell + " ".repeat(width - widthOf(cell));
-    const characters = [...plainText(cell)].slice(0, width);
-    while (widthOf(characters.join("")) >= width) characters.pop();
-    return fit(`${characters.join("")}…`, width);
-  };
   const lineAt = (index: number): string =>
     shown
-      .map(({ cells, width }) => fit(cells[index] ?? "", width))
+      .map(({ cells, width }) => fit(cells[index] ?? EMPTY_CELL, width, widthOf))
       .join(" ".repeat(GAP))
       .trimEnd();
   return Array.from({ length: rows.length + 1 }, (_, index) => lineAt(index)).join("\n");

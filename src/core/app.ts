@@ -29,6 +29,7 @@ export class App {
   readonly handles: Handles;
   /** Unset in a short command that works without a controller. */
   exposure?: Exposure;
+  private readonly contributed: Map<unknown, { value: unknown }[]>;
   private readonly services = new Map<Service<unknown>, unknown>();
 
   constructor(
@@ -37,6 +38,8 @@ export class App {
     readonly features: Feature[],
   ) {
     this.handles = new Handles(paths);
+    const all = features.flatMap((feature) => feature.contributions ?? []);
+    this.contributed = Map.groupBy(all, ({ slot }): unknown => slot);
   }
 
   use<T>(service: Service<T>): T {
@@ -45,9 +48,6 @@ export class App {
   }
 
   contributions<T>(slot: Slot<T>): T[] {
-    return this.features
-      .flatMap((feature) => feature.contributions ?? [])
-      .filter((contribution) => contribution.slot === slot)
-      .map((contribution) => contribution.value as T);
+    return (this.contributed.get(slot) ?? []).map(({ value }) => value as T);
   }
 }

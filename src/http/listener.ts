@@ -68,7 +68,11 @@ export class HttpListener {
     });
     routes.use((c, next) => {
       const maxSize = MAX_BODY_BYTES + (c.req.header(ENVIRONMENT_HEADER) ? MAX_ENVIRONMENT_BYTES : 0);
-      return bodyLimit({ maxSize, onError: () => failureResponse(bodyTooLarge()) })(c, next);
+      // `bodyLimit` turns the body into a web stream, which is slow, so it gets only those that state no length.
+      if (c.req.header("transfer-encoding"))
+        return bodyLimit({ maxSize, onError: () => failureResponse(bodyTooLarge()) })(c, next);
+      if (Number(c.req.header("content-length")) > maxSize) throw bodyTooLarge();
+      return next();
     });
     for (const part of parts) routes.route("/", part);
     routes.notFound(() =>

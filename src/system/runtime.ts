@@ -1,4 +1,4 @@
-import { fileURLToPath } from "node:url";
+import { join } from "node:path";
 
 /** Set by the build. */
 declare const IS_COMPILED: true | undefined;
@@ -12,7 +12,7 @@ const EXECUTABLE = process.execPath;
 /** The command that runs this program again. */
 export function selfCommand(): [string, ...string[]] {
   if (typeof IS_COMPILED !== "undefined") return [EXECUTABLE];
-  const source = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
+  const source = (path: string): string => join(import.meta.dirname, path);
   if ("Deno" in globalThis) return [EXECUTABLE, "run", "-A", source("../main.ts")];
   // From source, Bun would load the `.env` and `bunfig.toml` of whichever repository it runs in.
   return [EXECUTABLE, "--no-env-file", `--config=${source("../../bunfig.toml")}`, source("../main.ts")];

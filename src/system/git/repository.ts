@@ -137,9 +137,11 @@ export function listWorktrees(commonDir: string): Promise<Worktree[]> {
 }
 
 /** As `listWorktrees` with only the main checkout, at a cost that does not grow with the others. Empty if it is bare. */
-export async function listMainCheckout(commonDir: string): Promise<Worktree[]> {
-  const { listed, ids } = await mainEntries.get(commonDir, () => readList(commonDir));
-  return describeListed(commonDir, { listed: listed.filter(({ isMain }) => isMain), ids });
+export function listMainCheckout(commonDir: string): Promise<Worktree[]> {
+  return askOnce(`main checkout of ${commonDir}`, async () => {
+    const { listed, ids } = await mainEntries.get(commonDir, () => readList(commonDir));
+    return describeListed(commonDir, { listed: listed.filter(({ isMain }) => isMain), ids });
+  });
 }
 
 function readList(commonDir: string): Promise<GitList> {

@@ -9,7 +9,7 @@ import { outsideAnyCall } from "../../../system/environment.ts";
 import { isDirectory, readTextFile } from "../../../system/files.ts";
 import { listMainCheckout, listWorktrees, type Worktree } from "../../../system/git/repository.ts";
 import { filesStamp } from "../../../system/git/stamps.ts";
-import { outsideAnyLook } from "../../../system/one-look.ts";
+import { inOneLook, outsideAnyLook } from "../../../system/one-look.ts";
 import { digest } from "../../../system/secrets.ts";
 import { assertMayExecute, type DatabaseConfig, readRepositoryConfig } from "../../projects/index.ts";
 import { KnownWorktrees, refreshWorktrees, type WorktreeListener } from "../../worktree-state/index.ts";
@@ -30,9 +30,11 @@ function logFailure(error: unknown): void {
   debug(`a copied .env was not given its database: ${toAppError(error).message}`);
 }
 
-async function readDatabases(repository: string): Promise<[string, DatabaseConfig][]> {
-  const { path } = await findSourceCheckout(repository);
-  return Object.entries(readRepositoryConfig(path, await listMainCheckout(repository)).databases);
+function readDatabases(repository: string): Promise<[string, DatabaseConfig][]> {
+  return inOneLook(async () => {
+    const { path } = await findSourceCheckout(repository);
+    return Object.entries(readRepositoryConfig(path, await listMainCheckout(repository)).databases);
+  });
 }
 
 /** Points such a file away from the source as soon as it is seen, and then makes the copy for it to name. */
