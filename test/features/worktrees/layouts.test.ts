@@ -34,6 +34,18 @@ test("a bare clone in .bare, with its worktrees beside it", async () => {
   expect(has(folder, "main")).toBe(true);
 });
 
+test("in a bare clone, a task with no work yet is not taken for merged when its base moves on", async () => {
+  const bare = join(box.home, "fresh.git");
+  box.git(box.home, "clone", "--quiet", "--bare", repository(), bare);
+  for (const name of ["fresh", "restored"]) await box.json(bare, "wt", "start", name);
+  await box.json(bare, "wt", "remove", "restored");
+  await box.json(bare, "wt", "restore", "restored");
+  box.commit((await box.json(bare, "wt", "start", "done")).path, { "done.txt": "" });
+  await box.json(bare, "wt", "merge", "done", "--keep");
+  const { candidates } = await box.json(bare, "wt", "prune", "--dry-run");
+  expect(candidates.map(({ branch }) => branch)).toEqual(["done"]);
+});
+
 test("spaces, accents, quotes and a leading dash, through a link", async () => {
   const main = box.repository("-żółć #1 'a' \"b\"", { ".gitignore": ".env\n" });
   symlinkSync(main, join(box.home, "link"));

@@ -93,7 +93,7 @@ async function restoreBranch(
     for (const [key, value] of branchSettings)
       await git(repository, ["config", "--replace-all", "--fixed-value", `branch.${branch}.${key}`, value, value]);
   });
-  await git(repository, ["update-ref", "-m", RESTORED, `refs/heads/${branch}`, head, ""]);
+  await git(repository, ["update-ref", "--create-reflog", "-m", RESTORED, `refs/heads/${branch}`, head, ""]);
 }
 
 async function checkOutUnsaved({ path }: Removal, { items }: ArchiveManifest): Promise<void> {

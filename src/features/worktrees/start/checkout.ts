@@ -107,10 +107,11 @@ export async function createCheckout(
   try {
     await hideIfNested(repository, await listWorktrees(repository), folder);
     // The branch is made by itself, because that runs a hook, which must not hold up other starts.
+    // Only its reflog tells a new branch from a merged one, and a bare repository keeps none unless asked.
     if (from)
       await git(
         repository,
-        [...hooks, "branch", "--no-track", "--", branch, upstream?.ref ?? commit],
+        [...hooks, "branch", "--create-reflog", "--no-track", "--", branch, upstream?.ref ?? commit],
         markedGitOptions(start, signal),
       );
     if (upstream) {
