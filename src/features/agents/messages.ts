@@ -61,12 +61,17 @@ export class AgentMessages {
     caller: Caller = CONTROLLER,
     { mayAnswer } = { mayAnswer: false },
   ): Promise<Delivery> {
-    const agents = this.app.use(Agents);
-    await agents.refresh();
-    const there = agents.all().filter((one) => one.worktreeId === worktreeId && takesMessages(one));
-    const agent = there.find(isLive) ?? there[0];
+    await this.app.use(Agents).refresh();
+    const agent = this.findRecipient(worktreeId);
     if (!agent) return { state: "no_agent" };
     return { state: await this.pass(agent, text, caller, mayAnswer), agentId: agent.id };
+  }
+
+  /** The agent that `send` would write to. */
+  findRecipient(worktreeId: string): Agent | undefined {
+    const agents = this.app.use(Agents);
+    const there = agents.all().filter((one) => one.worktreeId === worktreeId && takesMessages(one));
+    return there.find(isLive) ?? there[0];
   }
 
   /** As `send`, for someone who writes to this very agent. If its turn ended in a question, this is the answer. */

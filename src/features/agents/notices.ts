@@ -24,7 +24,7 @@ export function replaceNotices(folder: string, notices: Map<string, string>): vo
 }
 
 /** Of two processes that ask at once, the rename gives a notice to only one. */
-function markAsTold(folder: string): string[] {
+export function markAsTold(folder: string): string[] {
   return listWaiting(folder)
     .slice(0, MAX_AT_ONCE)
     .flatMap((file) => {

@@ -4,3 +4,4 @@ export type { Note } from "../../notes/store.ts";
 export type { Briefing } from "./briefing.ts";
 export * from "./history-operations.ts";
 export * from "./operations.ts";
+export { dropReports } from "./overview.ts";

@@ -1,6 +1,8 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { z } from "zod";
+import type { App } from "../../core/app.ts";
 import { toAppError } from "../../core/errors.ts";
+import { Slot } from "../../core/feature.ts";
 import type { Call } from "../../core/operations/operation.ts";
 import type { Worktree } from "../../system/git/repository.ts";
 import {
@@ -15,9 +17,14 @@ import { describeReservation, Reservations, reservationView } from "../reservati
 import { WorktreeStates } from "../worktree-state/index.ts";
 import { Moves, migrationCollision, moveFacts, worktreeConflicts } from "../worktrees/index.ts";
 
+/** Says why the merge queue has dropped a worktree's present commit, if it has. */
+export const dropReports: Slot<(app: App, worktree: Worktree) => string | undefined> = new Slot();
+
 export const worktreeOverview = z.object({
   ...worktreeFacts.pick({ receipts: true, servers: true, pullRequest: true, pushRequested: true }).shape,
   ...moveFacts.shape,
+  /** Why the merge queue could not land this commit, with the files or the failing lines. */
+  droppedFromQueue: z.string().optional(),
   /** Of this repository's projects, whichever worktree they pin. */
   reservations: z.array(reservationView.extend({ project: z.string() })).optional(),
   /** Only the first few: `check_conflicts` lists them all. */
@@ -82,6 +89,7 @@ export async function readWorktreeOverview({ app }: Call, scope: Scope, worktree
     pullRequest: facts.pullRequest,
     pushRequested: facts.pushRequested,
     ...(await app.use(Moves).describe(repository, worktree)),
+    droppedFromQueue: app.contributions(dropReports).map((find) => find(app, worktree))[0],
     reservations: (project ? [project] : app.use(Projects).list(repository)).flatMap(({ id, name }) => {
       const reservation = app.use(Reservations).current(id);
       return reservation ? { project: name, ...describeReservation(reservation) } : [];

@@ -1,8 +1,12 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { Feature } from "../../core/feature.ts";
+import { callerNotices } from "../../core/slots.ts";
+import { briefingParagraphs } from "../agents/index.ts";
+import { dropReports } from "../context/index.ts";
 import { type WorktreeListener, worktreeListeners } from "../worktree-state/index.ts";
 import { commitHolders } from "../worktrees/index.ts";
 import { Closer } from "./closing.ts";
+import { briefOnDrop, DropNotices, findDropReport } from "./drop-reports.ts";
 import { landWorktrees, queueMergeRequests, queueWorktrees } from "./land-operations.ts";
 import { migrations } from "./migrations/index.ts";
 import {
@@ -25,6 +29,7 @@ const entriesFollowWorktrees: WorktreeListener = {
     if (entry) await app.use(QueueStore).update([entry], () => ({ path }));
   },
   async gone({ id }, app) {
+    app.use(DropNotices).update();
     const [entry, queues] = [app.use(QueueStore).latest(id), app.use(MergeQueues)];
     if (entry?.state !== "queued" || queues.isLanding(entry)) return;
     const message = "Its worktree was removed while it waited.";
@@ -41,6 +46,9 @@ export const mergeQueueFeature: Feature = {
   migrations,
   contributions: [
     worktreeListeners.provide(entriesFollowWorktrees),
+    callerNotices.provide((caller, app) => app.use(DropNotices).take(caller)),
+    dropReports.provide(findDropReport),
+    briefingParagraphs.provide(briefOnDrop),
     commitHolders.provide((app, { id }) =>
       app.use(QueueStore).latest(id)?.closed === false ? "the merge queue" : undefined,
     ),
@@ -50,6 +58,7 @@ export const mergeQueueFeature: Feature = {
     const wake = (): void => {
       app.use(MergeQueues).wake();
       app.use(Closer).wake();
+      app.use(DropNotices).update();
     };
     app.events.subscribe([{ topic: "merge-queue" }], wake);
     app.events.subscribe([{ topic: "agents" }], ({ subject }) => app.use(Repairs).check(subject));

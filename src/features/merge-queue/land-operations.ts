@@ -18,8 +18,9 @@ import {
   resolveTask,
 } from "../worktrees/index.ts";
 import { admit, type Candidate } from "./admission.ts";
+import { hasAttemptsLeft } from "./drop-reports.ts";
 import { landCommand } from "./reasons.ts";
-import { hasAttemptsLeft } from "./repairs.ts";
+import { findAllowedRepairs } from "./repairs.ts";
 import { QueueStore } from "./store.ts";
 import { describeEntries, entryView } from "./view.ts";
 
@@ -89,8 +90,9 @@ export const queueWorktrees = defineOperation({
       isPerson ||
       (readWorktreeSettings(app.paths).agents_may_merge &&
         tasks.every(({ id }) => hasAttemptsLeft(app, app.use(QueueStore).latest(id))));
-    if (!mayQueue) return { entries: [], requests: await fileRequests(call, scope, candidates) };
-    return { entries: describeEntries(app, await admit(call, scope, candidates)), requests: [] };
+    const admitted = mayQueue ? candidates : await findAllowedRepairs(app, candidates);
+    if (!admitted) return { entries: [], requests: await fileRequests(call, scope, candidates) };
+    return { entries: describeEntries(app, await admit(call, scope, admitted)), requests: [] };
   },
 });
 

@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { join } from "node:path";
 import { mcpOverStdio } from "../../support/mcp.ts";
 import { until } from "../../support/sandbox.ts";
 import { AS_AGENT, has, read, sharedSandbox } from "../worktrees/support.ts";
@@ -52,6 +53,70 @@ test("a conflict goes back to the agent with its files, and the repair comes bac
   expect(read(main, "shared.txt")).toBe("first's");
   expect((await land("second")).second).toMatchObject({ state: "landed", attempt: 2 });
   expect(read(main, "shared.txt")).toBe("both\n");
+});
+
+const askHook = async (cwd, client, hook_event_name) => {
+  const { stdout } = await box.wts(box.home, "hook", client, { input: JSON.stringify({ hook_event_name, cwd }) });
+  return stdout && JSON.parse(stdout).hookSpecificOutput.additionalContext;
+};
+
+test("an agent that the user started hears of its drop once through a hook, and in the context until it commits", async () => {
+  const { main, task, land } = gatedRepository(box);
+  task("first", { "shared.txt": "first's" });
+  const clashing = task("clashing", { "shared.txt": "other", "src/code": "" });
+  const [failing, mended] = ["failing", "mended"].map((name) => task(name, { [`bad-${name}`]: "" }));
+  await land("first", "clashing", "failing", "mended");
+
+  expect(await askHook(main, "claude", "PostToolUse"), "in another worktree").toBe("");
+  expect(await askHook(clashing, "claude", "PreToolUse"), "where the client would not hear it").toBe("");
+  expect(await askHook(join(clashing, "src"), "claude", "UserPromptSubmit")).toContain("\n> shared.txt\n");
+  expect(await askHook(failing, "gemini", "AfterTool")).toContain("\n> FAIL bad-failing is broken\n");
+  box.git(mended, "rm", "-q", "bad-mended");
+  box.commit(mended, { "good.txt": "" });
+  await land("mended", "--keep");
+  expect(await askHook(mended, "claude", "PostToolUse"), "once it has landed").toBe("");
+  expect(await askHook(failing, "gemini", "AfterTool"), "a second time").toBe("");
+
+  const agent = await mcpOverStdio(box, failing);
+  expect((await agent.call("get_branch_context")).droppedFromQueue).toContain("> FAIL bad-failing is broken");
+  box.commit(failing, { "more.txt": "" });
+  expect((await agent.call("get_branch_context")).droppedFromQueue).toBeUndefined();
+});
+
+test("the client that asked gets the failing lines with the answer that it waits on, and no other client does", async () => {
+  const { main, task, hold, release, untilRuns } = gatedRepository(box);
+  task("asked", { "bad-asked": "" });
+  const [agent, other] = [await mcpOverStdio(box, main), await mcpOverStdio(box, main)];
+  await agent.call("merge_worktree", { worktreePath: "asked" });
+  hold();
+  await box.json(main, "wt", "land", "asked", "--no-wait");
+  await untilRuns(1);
+  let { version } = await agent.call("get_merge_queue");
+  release();
+  const notices = await until(async () => {
+    expect((await other.client.callTool({ name: "ping", arguments: {} })).content).toHaveLength(1);
+    const { content, structuredContent } = await agent.client.callTool({
+      name: "get_merge_queue",
+      arguments: { version },
+    });
+    ({ version } = structuredContent);
+    return content.length > 1 && content.slice(1);
+  });
+  expect(notices).toMatchObject([{ text: expect.stringContaining("\n> FAIL bad-asked is broken\n") }]);
+});
+
+test("where the user allows it, a repair that such an agent asks to land needs no second approval", async () => {
+  box.write(box.home, { [box.configFile]: "[merge_queue]\nrequeue_repairs = true\n" });
+  using _restore = { [Symbol.dispose]: () => box.write(box.home, { [box.configFile]: "" }) };
+  const { task, land } = gatedRepository(box);
+  const [own, fresh] = [task("own", { "bad-own": "" }), task("fresh")];
+  await land("own", "--keep");
+  expect(await box.json(fresh, "wt", "land", AS_AGENT), "never approved").toMatchObject([{ state: "requested" }]);
+  expect(await box.json(own, "wt", "land", AS_AGENT), "unchanged").toMatchObject([{ state: "requested" }]);
+  box.git(own, "mv", "bad-own", "good-own");
+  box.commit(own, {});
+  expect(await box.json(own, "wt", "land", AS_AGENT)).toMatchObject([{ state: "landed", attempt: 2 }]);
+  expect(has(own, "good-own"), "kept, as was approved").toBe(true);
 });
 
 test("where the user allows it, a repair goes straight to the queue, for a bounded number of attempts", async () => {

@@ -5,7 +5,7 @@ import type { ProcessInfo } from "../../../system/processes/model.ts";
 import { processTable } from "../../../system/processes/table.ts";
 import { createAgentRecogniser } from "../external/recognise.ts";
 import { takeNotices } from "../notices.ts";
-import { type Fields, parseFields } from "../output/payload.ts";
+import { asText, type Fields, parseFields } from "../output/payload.ts";
 import { addToTranscript } from "../output/transcript.ts";
 import {
   FOLDER_VARIABLE,
@@ -16,6 +16,7 @@ import {
   writeAgentFile,
 } from "../supervisor/folder.ts";
 import { BUILTIN_TYPES } from "../types/builtin.ts";
+import { takeWorktreeNotices } from "../worktree-notices.ts";
 import { HOOK_CLIENTS, type HookClient, readHook } from "./events.ts";
 
 const GIVE_UP_MS = 3_000;
@@ -32,17 +33,18 @@ async function callingAgent(client: HookClient): Promise<ProcessInfo | undefined
   return found;
 }
 
-/** After these events, a client adds what the hook answers to the turn that is under way. */
-const HEARD_AFTER: Partial<Record<HookClient, string>> = {
-  claude: "PostToolUse",
-  codex: "PostToolUse",
-  gemini: "AfterTool",
+/** After these events, a client adds what the hook answers to the turn that begins or is under way. */
+const HEARD_AFTER: Partial<Record<HookClient, unknown[]>> = {
+  claude: ["UserPromptSubmit", "PostToolUse"],
+  codex: ["UserPromptSubmit", "PostToolUse"],
+  gemini: ["BeforeAgent", "AfterTool"],
 };
 
-function passOnNotices(client: HookClient, { hook_event_name: hookEventName, agent_id: subagent }: Fields): void {
+function passOnNotices(client: HookClient, { hook_event_name: hookEventName, agent_id: subagent, cwd }: Fields): void {
+  if (subagent || !HEARD_AFTER[client]?.includes(hookEventName)) return;
   const folder = process.env[FOLDER_VARIABLE];
-  if (!folder || subagent || !hookEventName || hookEventName !== HEARD_AFTER[client]) return;
-  const additionalContext = takeNotices(folder);
+  const ofWorktree = takeWorktreeNotices(resolvePaths(), asText(cwd) ?? ".");
+  const additionalContext = [folder && takeNotices(folder), ...ofWorktree].filter(Boolean).join("\n\n");
   if (additionalContext) writeSync(1, JSON.stringify({ hookSpecificOutput: { hookEventName, additionalContext } }));
 }
 
