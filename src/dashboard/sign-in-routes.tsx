@@ -1,8 +1,8 @@
 import { type Context, Hono } from "hono";
 import { z } from "zod";
 import type { Html } from "../../views/components/basics.tsx";
-import { explainError } from "../../views/i18n/errors/index.ts";
 import type { Locale } from "../../views/i18n/locale.ts";
+import { advise, translate } from "../../views/i18n/messages.ts";
 import {
   Invitation,
   InvitationEnded,
@@ -58,8 +58,8 @@ async function renderInvitation(app: App, locale: Locale, secret: string): Promi
 /** The usual error, and beside it what the form shows in the reader's language. */
 function refusal(thrown: unknown, c: Context): Response {
   if (!(thrown instanceof AppError)) return failureResponse(thrown);
-  const { title, advice = thrown.hint } = explainError(chooseLocale(c.req.raw), thrown.code);
-  const shown = `${title ? `${title}.` : thrown.message} ${advice}`.replaceAll("`", "");
+  const locale = chooseLocale(c.req.raw);
+  const shown = `${translate(locale, thrown.message)} ${advise(locale, thrown)}`.replaceAll("`", "");
   return c.json({ error: thrown, shown }, httpStatus(thrown));
 }
 

@@ -5,6 +5,7 @@ import { type AccountRule, meetsRule } from "../core/callers/roles.ts";
 import { Dispatcher } from "../core/operations/dispatch.ts";
 import type { InputOf, Operation, OutputOf } from "../core/operations/operation.ts";
 import { Projects } from "../features/projects/index.ts";
+import { KnownWorktrees } from "../features/worktree-state/index.ts";
 
 export interface VisitEnvironment {
   Variables: { visit: Visit };
@@ -19,10 +20,10 @@ function knownTimeZone(name: string | null): string | undefined {
 }
 
 /** The reader's choice of language, else the first of the browser's that we have. */
-export function chooseLocale({ headers }: Pick<Request, "headers">): Locale {
+export function chooseLocale({ headers }: Pick<Request, "headers">, worktreeNames?: Locale["worktreeNames"]): Locale {
   const preferences = `${headers.get("x-switcher-language")},${headers.get("accept-language")}`.split(",");
   const language = preferences.map((wish) => LANGUAGES.find((known) => wish.trim().startsWith(known))).find(Boolean);
-  return new Locale(language ?? "en", knownTimeZone(headers.get("x-switcher-time-zone")));
+  return new Locale(language ?? "en", knownTimeZone(headers.get("x-switcher-time-zone")), worktreeNames);
 }
 
 /** One request from a paired browser. */
@@ -39,7 +40,7 @@ export class Visit {
     /** The browser is on another device. */
     readonly isElsewhere: boolean,
   ) {
-    this.locale = chooseLocale(request);
+    this.locale = chooseLocale(request, app.use(KnownWorktrees).namesByPath);
     ({ origin: this.origin, searchParams: this.parameters } = new URL(request.url));
   }
 

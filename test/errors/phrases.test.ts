@@ -1,15 +1,18 @@
 import { expect, test } from "bun:test";
 import { z } from "zod";
 import { parseInput } from "../../src/core/operations/dispatch.ts";
+import { HINTS } from "../../views/i18n/hints/index.ts";
 import { Locale } from "../../views/i18n/locale.ts";
-import { POLISH_PHRASES, translate, translateActivity } from "../../views/i18n/phrases/index.ts";
+import { translate } from "../../views/i18n/messages.ts";
+import { POLISH_PHRASES, translateActivity } from "../../views/i18n/phrases/index.ts";
 
 const inPolish = (message) => translate(new Locale("pl"), message);
 
 test("each phrase is known again by its words, and not taken for another", () => {
   const fill = (text) => text.replace(/[{<](\d+)[}>]/g, "name$1");
   // Two values side by side are shown side by side, so it does not matter where one ends.
-  const mistaken = Object.entries(POLISH_PHRASES).filter(([en, pl]) => inPolish(fill(en)) !== fill(pl));
+  const hints = Object.entries(HINTS).map(([hint, words]) => [hint, [words].flat()[0]]);
+  const mistaken = [...Object.entries(POLISH_PHRASES), ...hints].filter(([en, pl]) => inPolish(fill(en)) !== fill(pl));
   expect(mistaken).toEqual([]);
 });
 
@@ -30,18 +33,22 @@ test.each([
   expect(inPolish(message)).toBe(polish);
 });
 
-test("what is wrong with a form's fields is said in Polish", async () => {
+test("what is wrong with a form is said by its fields' names, in each language", async () => {
   const schema = z.object({
-    count: z.int().min(1),
+    maxTurns: z.int().min(1),
     name: z.string().max(2),
-    kind: z.enum(["a", "b"]),
+    hiddenKind: z.enum(["a", "b"]),
     email: z.email(),
     path: z.string(),
   });
-  const send = async () => parseInput("save", schema, { count: 0, name: "long", kind: "c", email: "me" });
-  expect(await send().catch(({ message }) => inPolish(message))).toBe(
-    "Nieprawidłowe dane dla save. count: oczekiwano co najmniej 1; name: za dużo znaków (najwyżej 2); " +
-      'kind: oczekiwano jednego z: "a"|"b"; email: nieprawidłowy adres e-mail; path: brak wartości',
+  const send = async () => parseInput("save_it", schema, { maxTurns: 0, name: "long", hiddenKind: "c", email: "me" });
+  const { message } = await send().catch((error) => error);
+  expect(inPolish(message)).toBe(
+    "Limit tur: oczekiwano co najmniej 1; Nazwa: za dużo znaków (najwyżej 2); " +
+      'oczekiwano jednego z: "a"|"b"; Adres e-mail: nieprawidłowy adres e-mail; Ścieżka: brak wartości',
+  );
+  expect(translate(new Locale("en"), message)).toStartWith(
+    "Turn limit: expected at least 1; Name: too many characters (at most 2); ",
   );
 });
 

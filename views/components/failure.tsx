@@ -2,38 +2,22 @@ import type { ErrorBody } from "../../src/core/errors.ts";
 import { common } from "../i18n/common.ts";
 import { explainError } from "../i18n/errors/index.ts";
 import type { Locale } from "../i18n/locale.ts";
-import { remedyTexts } from "../i18n/remedies.ts";
+import { advise } from "../i18n/messages.ts";
 import { type Html, type Localized, WithCode } from "./basics.tsx";
-import { inReadersTime, Message } from "./message.tsx";
+import { Message } from "./message.tsx";
 import { type FollowUp, Remedies } from "./remedies.tsx";
 
 /** An error, or what a record has kept of one. */
 export type Problem = Pick<ErrorBody, "message" | "hint"> & Partial<ErrorBody>;
 
-function Hint({ locale, text }: Localized & { text: string }): Html {
+/** What to do about an error on the page. */
+export function Advice({ locale, error }: Localized & { error: Problem }): Html | null {
+  const advice = advise(locale, error);
+  if (!advice) return null;
   return (
-    <p lang="en" class="muted">
-      <WithCode text={inReadersTime(locale, text)} />
+    <p class="muted">
+      <WithCode text={advice} />
     </p>
-  );
-}
-
-/** What to do about an error on the page. A hint that was written for a terminal, or in English, is folded away. */
-export function Advice({ locale, error: { code, hint } }: Localized & { error: Problem }): Html | null {
-  const { advice } = explainError(locale, code);
-  if (!advice) return hint ? <Hint locale={locale} text={hint} /> : null;
-  return (
-    <>
-      <p class="muted">
-        <WithCode text={advice} />
-      </p>
-      {hint && (
-        <details class="original-hint">
-          <summary>{locale.texts(remedyTexts).originalHint}</summary>
-          <Hint locale={locale} text={hint} />
-        </details>
-      )}
-    </>
   );
 }
 

@@ -20,11 +20,13 @@ export function englishPlural(count: number, one: string, other: string = `${one
 /** Making a format takes far longer than using it. By language and time zone. */
 const dateTimeFormats = new LRUCache<string, Intl.DateTimeFormat>({ max: 20 });
 
-/** The reader's language and time zone. */
+/** The reader's language and time zone, and the names by which they know the worktrees. */
 export class Locale {
   constructor(
     readonly language: Language,
     private readonly timeZone?: string,
+    /** By path. */
+    readonly worktreeNames: ReadonlyMap<string, string> = new Map(),
   ) {}
 
   texts<Texts>(catalogue: Catalogue<Texts>): Texts {

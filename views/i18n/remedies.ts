@@ -4,7 +4,6 @@ import type { Catalogue } from "./locale.ts";
 type ForSome = Partial<Record<RemedyId, string>>;
 
 interface RemedyTexts {
-  originalHint: string;
   labels: Record<RemedyId, string>;
   /** The label of the field that a remedy asks for. */
   fields: ForSome;
@@ -14,7 +13,6 @@ interface RemedyTexts {
 }
 
 const en: RemedyTexts = {
-  originalHint: "In a terminal",
   labels: {
     show_server_log: "Show the log",
     show_setup_log: "Show the set-up log",
@@ -61,7 +59,6 @@ const en: RemedyTexts = {
 };
 
 const pl: RemedyTexts = {
-  originalHint: "Oryginalna wskazówka",
   labels: {
     show_server_log: "Pokaż log",
     show_setup_log: "Pokaż log przygotowania",

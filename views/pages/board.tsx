@@ -10,7 +10,7 @@ import { PageLink } from "../components/page-link.tsx";
 import { ServerStatus, ServerUrl } from "../components/server-parts.tsx";
 import { boardTexts } from "../i18n/board.ts";
 import { common } from "../i18n/common.ts";
-import { translate } from "../i18n/phrases/index.ts";
+import { translate } from "../i18n/messages.ts";
 import { serverTexts } from "../i18n/servers.ts";
 import { projectLink, worktreeLink, worktreeName } from "../links.ts";
 import type { RowParts } from "../parts.ts";
@@ -28,7 +28,7 @@ export function Changes({ locale, worktree: { missing, problem, changes } }: Wor
   const t = locale.texts(boardTexts);
   if (missing || problem)
     return (
-      <span class="toned bad" title={problem}>
+      <span class="toned bad" title={problem && translate(locale, problem)}>
         {missing ? t.missing : t.unreadable}
       </span>
     );
@@ -233,7 +233,7 @@ export function Board({ worktrees, upstreamLead, notices, sort, partsOf, inStack
         <MoveNotice locale={locale} worktree={worktree} />
       ))}
       {notices?.map((notice) => (
-        <ForgeNotice locale={locale} {...notice} />
+        <ForgeNotice locale={locale} error={notice} />
       ))}
       {!project.usageAvailable && !project.noDevServer && <p class="muted">{t.usageUnavailable}</p>}
     </>

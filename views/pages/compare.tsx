@@ -6,7 +6,7 @@ import { Empty, type Html, Icon } from "../components/basics.tsx";
 import { PageLink } from "../components/page-link.tsx";
 import { ServerStatus } from "../components/server-parts.tsx";
 import { boardTexts } from "../i18n/board.ts";
-import { translate } from "../i18n/phrases/index.ts";
+import { translate } from "../i18n/messages.ts";
 import { serverTexts } from "../i18n/servers.ts";
 import { projectLink, worktreeLink, worktreeName } from "../links.ts";
 import type { ProjectProps } from "./project.tsx";

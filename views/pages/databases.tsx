@@ -10,8 +10,8 @@ import {
   Status,
   Time,
   type Tone,
-  WithCode,
 } from "../components/basics.tsx";
+import { Message } from "../components/message.tsx";
 import { databaseTexts } from "../i18n/databases.ts";
 
 type Reset = typeof resetDatabase;
@@ -118,7 +118,7 @@ function DatabaseCard(props: DatabaseProps): Html {
       {problem && (
         <Callout tone="warn">
           <span>
-            <WithCode text={problem} />
+            <Message locale={locale} text={problem} />
           </span>
         </Callout>
       )}

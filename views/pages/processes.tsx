@@ -8,7 +8,7 @@ import { Failure } from "../components/failure.tsx";
 import { LogView } from "../components/log.tsx";
 import { isLive, ServerStatus } from "../components/server-parts.tsx";
 import type { Locale } from "../i18n/locale.ts";
-import { translate } from "../i18n/phrases/index.ts";
+import { translate } from "../i18n/messages.ts";
 import { processTexts } from "../i18n/processes.ts";
 import { serverTexts } from "../i18n/servers.ts";
 import { worktreeLink } from "../links.ts";

@@ -3,7 +3,7 @@ import type { ProjectStatus, restartProject, ServerView } from "../../src/featur
 import { Action } from "../components/actions.tsx";
 import type { Html, Localized } from "../components/basics.tsx";
 import type { Locale } from "../i18n/locale.ts";
-import { translate } from "../i18n/phrases/index.ts";
+import { translate } from "../i18n/messages.ts";
 import { serverTexts } from "../i18n/servers.ts";
 import { projectLink, worktreeLink } from "../links.ts";
 import type { Attention } from "../parts.ts";

@@ -15,6 +15,7 @@ import {
   Section,
   Time,
 } from "../components/basics.tsx";
+import { Message } from "../components/message.tsx";
 import { shareTexts } from "../i18n/shares.ts";
 
 function QrCode({ text, label }: { text: string; label: string }): Html {
@@ -71,7 +72,11 @@ function ShareCard({ locale, share }: Localized & { share: ShareView }): Html {
           <Time locale={locale} at={expiresAt} within={t.ends} /> ·{" "}
           {isReader(openedBy) ? t.openedByYou : t.openedBy(openedBy)}
         </p>
-        {problem && <Callout tone="bad">{problem}</Callout>}
+        {problem && (
+          <Callout tone="bad">
+            <Message locale={locale} text={problem} />
+          </Callout>
+        )}
         {plainHttp && <Callout tone="warn">{loopbackOnly ? t.loopbackOnly : t.plainHttp}</Callout>}
         <div class="row">
           <StopSharing locale={locale} input={{ projectId, shareId: id }} />

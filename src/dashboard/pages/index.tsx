@@ -5,7 +5,7 @@ import { Advice, failureTitle } from "../../../views/components/failure.tsx";
 import { Remedies } from "../../../views/components/remedies.tsx";
 import { STATE_TONES } from "../../../views/components/server-parts.tsx";
 import { common } from "../../../views/i18n/common.ts";
-import { translate } from "../../../views/i18n/phrases/index.ts";
+import { translate } from "../../../views/i18n/messages.ts";
 import { link, projectLink } from "../../../views/links.ts";
 import { Frame } from "../../../views/shell.tsx";
 import { roleRequiredError } from "../../core/callers/roles.ts";

@@ -134,7 +134,7 @@ export class Refreshes {
         () => finish(undefined),
         (error: unknown) => {
           const { code, message, hint } = toAppError(error);
-          finish({ code, text: `Pull requests: ${message} ${hint}` });
+          finish({ code, message, hint, text: `Pull requests: ${message} ${hint}` });
         },
       );
     return state;

@@ -39,9 +39,11 @@ export type FactsProvider = (request: FactsRequest) => Awaitable<Map<string, Wor
 export const factsProviders: Slot<FactsProvider> = new Slot();
 
 export const listingNotice = z.object({
-  /** An error's code, by which a page says the same in its own language. */
-  code: z.string(),
   text: z.string(),
+  /** The error behind it, from which a page says the same in its own words. */
+  code: z.string(),
+  message: z.string(),
+  hint: z.string(),
 });
 
 export type ListingNotice = z.output<typeof listingNotice>;

@@ -20,7 +20,11 @@ export const agentErrors: Explanations = {
   agent_limit: ["Osiągnięto limit agentów", "Poczekaj, zatrzymaj jednego albo zwiększ `max_running` w config.toml."],
   agent_depth_limit: ["Agenci są zagnieżdżeni zbyt głęboko", "Zwiększ `max_depth` w config.toml."],
   agent_start_failed: ["Agent nie wystartował", "Uruchom `wts doctor`, aby poznać przyczynę."],
-  nothing_to_supervise: ["Agent nie wystartował", "Uruchom `wts doctor`, aby poznać przyczynę."],
+  nothing_to_supervise: [
+    "Agent nie wystartował",
+    "Uruchom `wts doctor`, aby poznać przyczynę.",
+    "Run `wts doctor` to find the cause.",
+  ],
   unknown_agent_type: ["Nie ma takiego typu agenta", "Wybierz typ z listy."],
   worktree_occupied: [
     "W tym drzewie pracuje już agent",

@@ -91,4 +91,8 @@ export const clusterErrors: Explanations = {
     "Zrób commit albo wykonaj przebieg tutaj.",
     "Commit that file, or run it on this machine.",
   ],
+  clone_failed: [
+    "Zdalny komputer nie sklonował repozytorium",
+    "Sprawdź, czy `git clone` działa na nim bez pytania o hasło.",
+  ],
 };

@@ -16,10 +16,7 @@ export const databaseErrors: Explanations = {
     "Only the copy in another worktree can be reset.",
   ],
   database_in_use: ["Baza jest w użyciu", "Zamknij program, który z niej korzysta, i spróbuj ponownie."],
-  database_privilege_missing: [
-    "Brak uprawnień w bazie",
-    "Poproś jej administratora o nadanie uprawnienia ze wskazówki poniżej.",
-  ],
+  database_privilege_missing: ["Brak uprawnień w bazie", "Poproś jej administratora o nadanie uprawnienia."],
   database_unreachable: ["Serwer bazy nie odpowiada", "Uruchom go albo popraw adres bazy źródłowej."],
   database_login_refused: ["Baza odrzuciła logowanie", "Popraw użytkownika i hasło w pliku .env głównego drzewa."],
   database_failed: ["Baza zgłosiła błąd", "Usuń przyczynę i spróbuj ponownie."],

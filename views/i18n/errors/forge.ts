@@ -13,9 +13,9 @@ export const forgeErrors: Explanations = {
   ],
   forge_bad_answer: ["Niezrozumiała odpowiedź serwisu", "Sprawdź jego typ i adres w config.toml."],
   forge_cli_missing: ["Brakuje programu do obsługi serwisu", "Zainstaluj go."],
-  forge_signed_out: ["Nie zalogowano do serwisu", "Zaloguj się według wskazówki poniżej."],
+  forge_signed_out: ["Nie zalogowano do serwisu", "Zaloguj się do niego i spróbuj ponownie."],
   forge_unreachable: ["Serwis nie odpowiada", "Sprawdź sieć i spróbuj ponownie."],
-  unknown_forge: ["Nieznany serwis", "Opisz go w config.toml według wskazówki poniżej."],
+  unknown_forge: ["Nieznany serwis", "Opisz go w config.toml."],
   pull_request_not_found: [
     "Nie ma takiego pull requesta",
     "Sprawdź numer albo otwórz nowy w karcie drzewa.",
@@ -23,7 +23,7 @@ export const forgeErrors: Explanations = {
   ],
   no_feedback: ["Nie ma uwag do przekazania", "Pull request nie ma nieudanych testów ani otwartych komentarzy."],
   no_remote: ["Brak zdalnego repozytorium", "Dodaj je przez `git remote add`."],
-  base_not_pushed: ["Bazy nie ma w zdalnym repozytorium", "Najpierw ją wypchnij."],
+  base_not_pushed: ["Bazy nie ma w zdalnym repozytorium", "Najpierw ją wypchnij.", "Push it first."],
   parent_merged: [
     "Gałąź nadrzędna jest już scalona",
     "Pobierz zmiany i zsynchronizuj zadanie, a potem scal je ponownie.",

@@ -17,7 +17,7 @@ export const generalErrors: Explanations = {
   controller_running: ["Kontroler działa", "Najpierw zatrzymaj go poleceniem `wts stop`."],
   disk_full: ["Dysk jest pełny lub uszkodzony", "Zmiany nie zapisano. Zwolnij miejsce i spróbuj ponownie."],
   internal: ["Nieoczekiwany błąd", "Uruchom `wts doctor`, aby poznać przyczynę."],
-  cancelled: ["Anulowano", "W razie potrzeby zacznij od nowa."],
+  cancelled: ["Anulowano", "W razie potrzeby zacznij od nowa.", "Start again if you still want it."],
   too_many_waiters: ["Zbyt wiele oczekujących wywołań", "Spróbuj ponownie za kilka sekund."],
   job_id_taken: ["Ten identyfikator zadania jest zajęty", "Spróbuj ponownie."],
   job_not_found: [
@@ -40,6 +40,7 @@ export const generalErrors: Explanations = {
   folder_missing: [
     "Nie ma takiego folderu",
     "Sprawdź ścieżkę. Jeśli pochodzi z konfiguracji, popraw `dir` albo zaktualizuj gałąź.",
+    "Check the path. If it comes from the config, correct `dir`, or bring the branch up to date.",
   ],
   invalid_backup: ["Tej kopii nie da się przywrócić", "Wskaż plik zapisany przez `wts backup`."],
   not_a_repository: [
@@ -95,4 +96,5 @@ export const generalErrors: Explanations = {
     "Pod Deno strona nie pokaże terminala",
     "Użyj skompilowanego programu albo własnego terminala.",
   ],
+  no_page: ["Nie ma takiej strony", "Wróć do przeglądu.", "Go back to the overview."],
 };

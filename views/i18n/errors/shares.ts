@@ -7,7 +7,11 @@ export const shareErrors: Explanations = {
     "Give an address or a name of the controller's machine, with no port.",
   ],
   unknown_dashboard_host: ["Panel nie działa pod tym adresem", "Otwórz go pod adresem z `wts url`."],
-  share_port_taken: ["Ten port jest już używany", "Wybierz inny port albo go pomiń."],
+  share_port_taken: [
+    "Ten port jest już używany",
+    "Wybierz inny port albo go pomiń.",
+    "Choose another port, or leave it out.",
+  ],
   no_share_port: [
     "Wszystkie porty proxy dla podglądów są zajęte",
     "Zakończ któreś udostępnianie albo dodaj porty w `[shares] public_ports` i w proxy.",

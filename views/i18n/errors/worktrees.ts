@@ -120,10 +120,7 @@ export const worktreeErrors: Explanations = {
   unpushed_submodule: ["Podmoduły mają niewypchnięte commity", "Najpierw je wypchnij.", "Push them first."],
   operation_in_progress: ["Git jest w trakcie operacji", "Dokończ ją lub przerwij w terminalu tego drzewa."],
   local_changes: ["Przeszkadzają niezatwierdzone zmiany", "Najpierw je zatwierdź, odłóż albo przenieś."],
-  merge_conflict: [
-    "Zmiany są w konflikcie",
-    "Niczego nie zmieniono. Rozwiąż konflikt w terminalu drzewa; polecenia podaje wskazówka poniżej.",
-  ],
+  merge_conflict: ["Zmiany są w konflikcie", "Rozwiąż konflikt w terminalu drzewa i spróbuj ponownie."],
   merge_refused: ["Git odmówił scalenia", "Postąp według jego wskazówek i spróbuj ponownie."],
   merge_not_verified: [
     "Wymagane testy nie przeszły",

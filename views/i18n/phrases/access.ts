@@ -38,7 +38,7 @@ export const accessPhrases: Phrases = {
     "Potrzebne jest poświadczenie do wiedzy: token parowania ani wspólny token MCP go nie dają.",
   "Only the owner may do this, and an agent never acts as the owner.":
     "Może to zrobić tylko właściciel, a agent nigdy nie działa jako właściciel.",
-  "{1} lacks {2} on knowledge project {3}.": "{1} nie ma uprawnienia {2} w projekcie wiedzy {3}.",
+  "{1} lacks {2} on knowledge project {3}.": "{1} nie ma uprawnienia <2> w projekcie wiedzy {3}.",
   "This grant has changed since you saw it.": "To uprawnienie zmieniło się od chwili wyświetlenia.",
   "No agent has the id {1}.": "Żaden agent nie ma identyfikatora {1}.",
   "Agent {1} has ended.": "Agent {1} zakończył pracę.",

@@ -1,7 +1,7 @@
 import type { Phrases } from "./phrase.ts";
 
 export const agentPhrases: Phrases = {
-  "Claude Code's sandbox needs {1}.": "Piaskownica Claude Code wymaga: {1}.",
+  "Claude Code's sandbox needs {1}.": "Piaskownica Claude Code wymaga: <1>.",
   "Claude Code's sandbox cannot start here: {1}": "Piaskownica Claude Code nie może tu wystartować: {1}",
   "Claude Code's sandbox cannot start here: {1} failed":
     "Piaskownica Claude Code nie może tu wystartować: {1} zgłasza błąd",

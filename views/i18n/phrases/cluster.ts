@@ -32,14 +32,14 @@ export const clusterPhrases: Phrases = {
     "Komputer {1} zgłosił wynik dla innej treści, niż dostał, albo bez polecenia.",
   "That is not a whole token for a worker.": "To nie jest pełny token zdalnego komputera.",
   "The NATS server at {1} refuses this login.": "Serwer NATS pod adresem {1} odrzuca te dane logowania.",
-  "The NATS server at {1} cannot be reached: {2}.": "Serwer NATS pod adresem {1} jest nieosiągalny: {2}.",
+  "The NATS server at {1} cannot be reached: {2}.": "Serwer NATS pod adresem {1} jest nieosiągalny: <2>.",
   "{1} could not be sent: {2}": "Nie udało się wysłać {1}: {2}",
   "What was sent for this run is gone.": "Danych wysłanych dla tego przebiegu już nie ma.",
   "It is over {1} bytes.": "Rozmiar przekracza {1} B.",
   "Worker {1} has wts {2} and its controller has {3}, so it takes no runs.":
     "Komputer {1} ma wts {2}, a jego kontroler {3}, więc nie przyjmuje przebiegów.",
   "Worker {1} does not serve the repository {2}.": "Komputer {1} nie obsługuje repozytorium {2}.",
-  "Worker {1} does not run {2}, only {3}.": "Komputer {1} nie uruchamia {2}, a tylko {3}.",
+  "Worker {1} does not run {2}, only {3}.": "Komputer {1} nie uruchamia {2}, a tylko <3>.",
   "Worker {1} takes only commits that are pushed, and this work is not.":
     "Komputer {1} przyjmuje tylko wypchnięte commity, a ta praca nie jest wypchnięta.",
   "Its result could not be read.": "Nie udało się odczytać wyniku.",
@@ -52,4 +52,6 @@ export const clusterPhrases: Phrases = {
   "On worker {1}: {2}": "Na komputerze {1}: <2>",
   "must be up to 40 letters, digits, - and _": "może mieć do 40 liter, cyfr oraz znaków - i _",
   "It was cancelled.": "Anulowano.",
+  "the connection was closed": "połączenie zamknięto",
+  "the connection was lost": "połączenie zerwano",
 };

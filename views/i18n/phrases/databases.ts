@@ -11,7 +11,7 @@ export const databasePhrases: Phrases = {
   "No earlier state {1}of the database {2} is kept for this worktree.":
     "Dla tego drzewa nie zachowano wcześniejszego stanu {1}bazy danych {2}.",
   "Another program is connected to {1}.": "Z {1} jest połączony inny program.",
-  "{1} lacks a privilege on {2}: {3}.": "{1} nie ma uprawnienia (<2>): {3}.",
+  "{1} lacks a privilege on {2}: {3}.": "{1} nie ma uprawnienia (<2>): <3>.",
   "There is no answer from {1}: {2}.": "Brak odpowiedzi (<1>): {2}.",
   "The login to {1} was refused: {2}.": "Odmowa logowania (<1>): {2}.",
   "A request to {1} failed: {2}.": "Żądanie się nie powiodło (<1>): {2}.",
@@ -32,7 +32,6 @@ export const databasePhrases: Phrases = {
     "{1} jest dowiązaniem poza drzewo, więc nie może wskazać bazy danych przebiegu.",
   "The database {1} was configured while this run waited, so the run has no workspace.":
     "Bazę danych {1} skonfigurowano, gdy przebieg czekał, więc nie ma on przestrzeni roboczej.",
-  "{1} `wts wt setup` tries again.": "<1> `wts wt setup` spróbuje ponownie.",
   "This commit is in no trusted worktree's history, so it gets no copy of a database.":
     "Tego commita nie ma w historii żadnego zaufanego drzewa, więc nie dostanie kopii bazy danych.",
   "Migrating the database {1}: {2}": "Migrowanie bazy danych {1}: {2}",
@@ -42,7 +41,8 @@ export const databasePhrases: Phrases = {
   "The database {1} is being reset.": "Trwa resetowanie bazy danych {1}.",
   "The main checkout's {1} is the source, which is never written.":
     "{1} głównego drzewa jest źródłem, do którego nigdy się nie pisze.",
-  "Nothing is copied on {1}, since that is not this machine.": "Na {1} nic nie jest kopiowane, bo to nie ten komputer.",
+  "Nothing is copied on {1}, since that is not this machine.":
+    "Nic nie jest kopiowane, bo <1> nie działa na tym komputerze.",
   "Databases are copied from the main checkout's, and this repository has none.":
     "Bazy danych kopiuje się z głównego drzewa, a to repozytorium go nie ma.",
   "{1} does not name one PostgreSQL, MySQL or SQLite database.":
@@ -54,4 +54,7 @@ export const databasePhrases: Phrases = {
     "{1}: nic nie mówi poleceniu databases.{2}.migrate, która baza jest kopią.",
   "the PostgreSQL server at {1}": "serwer PostgreSQL pod adresem {1}",
   "the MySQL server at {1}": "serwer MySQL pod adresem {1}",
+  "it may not create databases": "nie może tworzyć baz danych",
+  "it may not read the definition of {1}": "nie może odczytać definicji {1}",
+  "{1} `wts wt setup` tries again.": "<1> Przygotowanie drzewa spróbuje ponownie.",
 };

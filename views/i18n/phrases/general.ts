@@ -1,7 +1,7 @@
 import type { Phrases } from "./phrase.ts";
 
 export const generalPhrases: Phrases = {
-  "Bad input for {1}. {2}": "Nieprawidłowe dane dla {1}. <2>",
+  "Bad input for {1}. {2}": "<2>",
   'There is no operation "{1}".': "Nie ma operacji „{1}”.",
   "Only a person may call {1}.": "Tylko człowiek może wywołać {1}.",
   "Only a person or an agent may call {1}.": "Tylko człowiek lub agent może wywołać {1}.",
@@ -38,8 +38,7 @@ export const generalPhrases: Phrases = {
   "Could not push to {1}/{2}: {3}": "Nie udało się wypchnąć do {1}/{2}: <3>",
   "You may not change the files in {1}, so {2} stays as it was.":
     "Nie możesz zmieniać plików w {1}, więc {2} pozostaje bez zmian.",
-  "Make that folder writable, and try again.": "Zezwól na zapis w tym katalogu i spróbuj ponownie.",
-  "Git would not move {1}: {2}": "Git nie przesunął {1}: {2}",
+  "Git would not move {1}: {2}": "Git nie przesunął {1}: <2>",
   "Git cannot read {1}: {2}": "Git nie może odczytać {1}: {2}",
   "`git {1}` in {2} was silent for {3} s.": "`git {1}` w {2} milczy od {3} s.",
   "`git {1}` in {2} did not finish in {3} s.": "`git {1}` w {2} nie skończył w ciągu {3} s.",
@@ -95,4 +94,8 @@ export const generalPhrases: Phrases = {
   "The dashboard is for people.": "Panel jest dla ludzi.",
   '"{1}" is not NAME=value.': "„{1}” nie ma postaci NAZWA=wartość.",
   "The worktrees have just changed.": "Lista drzew właśnie się zmieniła.",
+  "{1} and {2}": "{1} i {2}",
+  "{1} or {2}": "{1} albo {2}",
+  "Another Git is at work there, or has crashed and left that file for you to remove.":
+    "Pracuje tam inny Git albo uległ awarii i zostawił ten plik, który trzeba usunąć.",
 };

@@ -13,7 +13,6 @@ import { Phrasebook, type Phrases } from "./phrase.ts";
 import { projectPhrases } from "./projects.ts";
 import { runPhrases } from "./runs.ts";
 import { serverPhrases } from "./servers.ts";
-import { validationPhrases } from "./validation.ts";
 import { worktreePhrases } from "./worktrees.ts";
 
 export const POLISH_PHRASES: Phrases = {
@@ -31,15 +30,6 @@ export const POLISH_PHRASES: Phrases = {
   ...serverPhrases,
   ...worktreePhrases,
 };
-
-let polish: Phrasebook | undefined;
-
-/** A message of the controller's, in the reader's language. What Git or another program said stays as it is. */
-export function translate({ language }: Locale, message: string): string {
-  if (language === "en") return message;
-  polish ??= new Phrasebook({ ...POLISH_PHRASES, ...validationPhrases });
-  return polish.translate(message);
-}
 
 const polishActivities = new Phrasebook(activityPhrases);
 

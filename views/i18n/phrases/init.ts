@@ -23,16 +23,16 @@ export const initPhrases: Phrases = {
     "{1} jeszcze nie istnieje, więc drzewa zaczynają z pustą bazą. Dla głównego drzewa uruchom `{2}`.",
   "{1} is not there yet, so worktrees start with an empty one.":
     "{1} jeszcze nie istnieje, więc drzewa zaczynają z pustą bazą.",
-  "The database in {1} is on {2}, so worktrees share it. To copy it, turn [databases.app] on and add that host to allowed_hosts in your own config.toml.":
-    "Baza danych z {1} jest na {2}, więc drzewa ją współdzielą. Aby ją kopiować, włącz [databases.app] i dodaj ten host do allowed_hosts we własnym config.toml.",
-  "The database in {1} is on {2}, so worktrees share it. To copy it, turn [databases.app{3}] on and add that host to allowed_hosts in your own config.toml.":
-    "Baza danych z {1} jest na {2}, więc drzewa ją współdzielą. Aby ją kopiować, włącz [databases.app{3}] i dodaj ten host do allowed_hosts we własnym config.toml.",
+  "The database in {1} is on {2}, so worktrees share it. To copy it, turn [databases.app] on and add that host to `allowed_hosts` in your own config.toml.":
+    "Baza danych z {1} jest na {2}, więc drzewa ją współdzielą. Aby ją kopiować, włącz [databases.app] i dodaj ten host do `allowed_hosts` we własnym config.toml.",
+  "The database in {1} is on {2}, so worktrees share it. To copy it, turn [databases.app{3}] on and add that host to `allowed_hosts` in your own config.toml.":
+    "Baza danych z {1} jest na {2}, więc drzewa ją współdzielą. Aby ją kopiować, włącz [databases.app{3}] i dodaj ten host do `allowed_hosts` we własnym config.toml.",
   "{1} has migrations ({2}), but no database was found. Once a .env names one, add [databases.app].":
     "{1} ma migracje ({2}), ale nie znaleziono bazy danych. Gdy wskaże ją plik .env, dodaj [databases.app].",
   "This repository has migrations ({1}), but no database was found. Once a .env names one, add [databases.app].":
     "To repozytorium ma migracje ({1}), ale nie znaleziono bazy danych. Gdy wskaże ją plik .env, dodaj [databases.app].",
   "Worktrees get only files that Git tracks or ignores. Add {1} to .gitignore.":
-    "Drzewa dostają tylko pliki, które Git śledzi lub ignoruje. Dodaj {1} do .gitignore.",
+    "Drzewa dostają tylko pliki, które Git śledzi lub ignoruje. Dodaj <1> do .gitignore.",
   "copied into each new worktree": "kopiowany do każdego nowego drzewa",
   "The python3 on your PATH has the framework of {1}, so all worktrees will use it and get no virtual environment.":
     "python3 z Twojego PATH ma framework dla {1}, więc użyją go wszystkie drzewa i nie dostaną środowiska wirtualnego.",
@@ -52,7 +52,7 @@ export const initPhrases: Phrases = {
   "One database server holds every worktree's copy. Start it in the main checkout: `docker compose {1}up -d {2}`.":
     "Kopie wszystkich drzew trzyma jeden serwer bazy danych. Uruchom go w głównym drzewie: `docker compose {1}up -d {2}`.",
   "Left out of {1}: {2}. No variable could be pointed at a worktree's own; if the app has one, add it to [env] and the service to [compose].":
-    "Pominięto z {1}: {2}. Żadnej zmiennej nie dało się skierować na usługę drzewa; jeśli aplikacja ją ma, dodaj ją do [env], a usługę do [compose].",
+    "Pominięto z {1}: <2>. Żadnej zmiennej nie dało się skierować na usługę drzewa; jeśli aplikacja ją ma, dodaj ją do [env], a usługę do [compose].",
   "Off, since docker is not on the PATH. Each worktree could run these services.":
     "Wyłączone, bo w PATH nie ma docker. Każde drzewo mogłoby uruchamiać te usługi.",
   "Each worktree runs a compose project of its own, on its own ports.":

@@ -81,4 +81,14 @@ export const landingPhrases: Phrases = {
   "It is pushed, but your {1} has not followed: run `git pull` there. {2}":
     "Wypchnięto, ale Twoja gałąź {1} została w tyle: uruchom tam `git pull`. <2>",
   "It includes {1} of your {2} that {3}/{4} lacks.": "Obejmuje to <1> z Twojej gałęzi {2}, których brak w {3}/{4}.",
+  "its context, its tests or its base are not the same": "zmienił się kontekst, testy albo baza",
+  "it is on another branch": "jest na innej gałęzi",
+  "it is at another commit": "jest na innym commicie",
+  "it has other commits": "ma inne commity",
+  "it would now go to {1} at {2}": "trafiłoby teraz do {1} w {2}",
+  "it would now replace {1} on the remote": "zastąpiłoby teraz {1} w zdalnym repozytorium",
+  "its pull request would now go to another repository": "pull request trafiłby teraz do innego repozytorium",
+  "commits that are not fetched yet": "commity, których jeszcze nie pobrano",
+  "commits that this push would overwrite: {1}": "commity, które zostałyby nadpisane: <1>",
+  "an unfinished {1}": "niedokończony <1>",
 };

@@ -37,7 +37,7 @@ function findValues(text: string, [first = "", ...others]: string[]): string[] |
 
 /** Keeps a phrase from taking the sentences around it, or another program's, for a name. */
 function isPlausible({ parts, translation }: Phrase, value: string, index: number): boolean {
-  if (!/\w\W+\w/.test(parts.join(" "))) return !value.includes(" ");
+  if (!/\w\W+\w/.test(parts.join(" "))) return !value.includes(" ") || /\w: $/.test(parts[index] ?? "");
   if (parts[index] === "" && index === 0 && !parts[1]?.match(/^ [A-Z`]/)) return !/[.:;] /.test(value);
   // Problems with several fields come in a row, and each has its own phrase.
   if (/; [\w.]+: /.test(value) && !translation.includes(`<${index + 1}>`)) return false;
@@ -66,6 +66,16 @@ export class Phrasebook {
       });
     }
     return undefined;
+  }
+
+  /** Each sentence of a text, with its translation if it is a phrase. */
+  divide(text: string): { text: string; translation?: string }[] {
+    const sentences = text
+      .slice(0, MAX_LENGTH)
+      .trim()
+      .split(/(?<=\.) +/)
+      .filter(Boolean);
+    return sentences.map((sentence) => ({ text: sentence, translation: this.translatePhrase(sentence) }));
   }
 
   /** What is no phrase may be several in a row. */

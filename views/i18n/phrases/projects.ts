@@ -9,7 +9,7 @@ export const projectPhrases: Phrases = {
   "{1} holds Git's own data, not a project.": "{1} zawiera dane Gita, a nie projekt.",
   "That folder is already project {1}, on port {2}.": "Ten folder jest już projektem {1}, na porcie {2}.",
   "Profile {1} has changed since you read it. It now has {2}.":
-    "Profil {1} zmienił się od chwili odczytu. Teraz zawiera: {2}.",
+    "Profil {1} zmienił się od chwili odczytu. Teraz zawiera: <2>.",
   "There is already a profile {1}.": "Jest już profil {1}.",
   "Port {1} belongs to project {2}.": "Port {1} należy do projektu {2}.",
   "Port {1} belongs to another repository's project.": "Port {1} należy do projektu z innego repozytorium.",
@@ -24,8 +24,8 @@ export const projectPhrases: Phrases = {
   "{1} could be any of: {2}.": "{1} może oznaczać każde z: <2>.",
   "Name a worktree (MCP: worktreePath).": "Wskaż drzewo.",
   "The folder of worktree {1} is gone: {2}.": "Folder drzewa {1} zniknął: {2}.",
-  "That claimToken matches no claim.": "Ten claimToken nie pasuje do żadnej rezerwacji.",
-  "That claimToken is for another project.": "Ten claimToken dotyczy innego projektu.",
+  "That claimToken matches no claim.": "Ten token nie pasuje do żadnej rezerwacji.",
+  "That claimToken is for another project.": "Ten token dotyczy innego projektu.",
   "You hold no claim on {1}.": "Nie masz rezerwacji projektu {1}.",
   "{1} is locked by {2} on {3}{4}, until {5}.": "Projekt {1} blokuje <2> na {3}{4}, do {5}.",
   "{1} is locked by {2} on {3}{4}, until it is released.": "Projekt {1} blokuje <2> na {3}{4}, aż do zwolnienia.",
@@ -40,4 +40,5 @@ export const projectPhrases: Phrases = {
   "was released": "została zwolniona",
   "was released by the user": "została zwolniona przez użytkownika",
   "was replaced by your newer claim": "została zastąpiona Twoją nowszą rezerwacją",
+  "no {1}": "brak {1}",
 };

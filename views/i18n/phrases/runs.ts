@@ -43,7 +43,7 @@ export const runPhrases: Phrases = {
   "{1} is on no branch of origin and in no trusted worktree's history, so it is not sent to a worker.":
     "{1} nie ma na żadnej gałęzi origin ani w historii zaufanego drzewa, więc nie trafi na zdalny komputer.",
   "{1} adds {2}, which the main checkout ignores, so it is not sent to a worker.":
-    "{1} dodaje {2}, co główne drzewo ignoruje, więc nie trafi na zdalny komputer.",
+    "{1} dodaje <2>, co główne drzewo ignoruje, więc nie trafi na zdalny komputer.",
   "A worker is sent no commands, and {1} has no {2} that defines {3}.":
     "Zdalny komputer nie dostaje poleceń, a w {1} nie ma pliku {2} z definicją {3}.",
   " Fetching from {1} said: {2}": " Pobieranie z {1} zwróciło: {2}",
@@ -89,17 +89,23 @@ export const runPhrases: Phrases = {
   "a link to over {1} files outside this checkout": "dowiązanie do ponad {1} plików poza tym drzewem",
   "the checkout around this one": "drzewo, w którym leży to drzewo",
   "The command passed, but this code is not verified: the run was partial, on {1}.":
-    "Polecenie przeszło, ale kod nie jest zweryfikowany: przebieg był częściowy, na {1}.",
+    "Polecenie przeszło, ale kod nie jest zweryfikowany: przebieg był częściowy, na <1>.",
   "The command passed, but this code is not verified: the source changed during the run: {1}. That looks like build output: add {2} to .gitignore.":
-    "Polecenie przeszło, ale kod nie jest zweryfikowany: zmienił się w trakcie przebiegu: {1}. To wygląda na wynik budowania: dodaj {2} do .gitignore.",
+    "Polecenie przeszło, ale kod nie jest zweryfikowany: zmienił się w trakcie przebiegu: <1>. To wygląda na wynik budowania: dodaj <2> do .gitignore.",
   "The command passed, but this code is not verified: the source changed during the run: {1}.":
-    "Polecenie przeszło, ale kod nie jest zweryfikowany: zmienił się w trakcie przebiegu: {1}.",
+    "Polecenie przeszło, ale kod nie jest zweryfikowany: zmienił się w trakcie przebiegu: <1>.",
   "The command passed, but this code is not verified: the source is uncertain: {1}. That looks like build output: add {2} to .gitignore.":
-    "Polecenie przeszło, ale kod nie jest zweryfikowany: jego treść jest niepewna: {1}. To wygląda na wynik budowania: dodaj {2} do .gitignore.",
+    "Polecenie przeszło, ale kod nie jest zweryfikowany: jego treść jest niepewna: <1>. To wygląda na wynik budowania: dodaj <2> do .gitignore.",
   "The command passed, but this code is not verified: the source is uncertain: {1}.":
-    "Polecenie przeszło, ale kod nie jest zweryfikowany: jego treść jest niepewna: {1}.",
+    "Polecenie przeszło, ale kod nie jest zweryfikowany: jego treść jest niepewna: <1>.",
   "The command failed.": "Polecenie się nie powiodło.",
   "The command failed with exit code {1}.": "Polecenie zakończyło się błędem, z kodem {1}.",
+  "The set-up command {1} was ended by {2}.": "Polecenie przygotowania {1} zakończył sygnał {2}.",
   "The set-up command {1} {2}.": "Polecenie przygotowania {1}: <2>.",
   "The set-up command {1} exited with code {2}.": "Polecenie przygotowania {1} zakończyło się z kodem {2}.",
+  "The command passed, and this code is verified.": "Polecenie przeszło, a kod jest zweryfikowany.",
+  "It is not reused, since it could also use {1}.":
+    "Wyniku nie używa się ponownie, bo przebieg mógł też korzystać z: <1>.",
+  "It counts only in this worktree, since an older version did not record what else it could use.":
+    "Liczy się tylko w tym drzewie, bo starsza wersja nie zapisała, z czego jeszcze mógł korzystać.",
 };

@@ -94,4 +94,8 @@ export const serverPhrases: Phrases = {
   "{1} was ended by {2}.": "<1> został zakończony sygnałem {2}.",
   "The server of {1}": "Serwer <1>",
   "The process {1}": "Proces <1>",
+  "{1} (in use)": "<1> (w użyciu)",
+  "{1} of other repositories": "<1> z innych repozytoriów",
+  "Starting {1} in {2}: {3}": "Uruchamianie {1} w {2}: {3}",
+  "Stopping {1} in {2}": "Zatrzymywanie {1} w {2}",
 };

@@ -48,9 +48,9 @@ export const worktreePhrases: Phrases = {
   "There is no local branch {1} to merge into.": "Nie ma lokalnej gałęzi {1}, z którą można by scalić.",
   "Not all of the work can be checked first: {1}.": "Nie całą pracę da się najpierw sprawdzić: <1>.",
   "{1} has changed since the merge was requested{2}. Nothing was merged.":
-    "W {1} zaszły zmiany od prośby o scalenie{2}. Niczego nie scalono.",
+    "W {1} zaszły zmiany od prośby o scalenie<2>. Niczego nie scalono.",
   "{1} has changed since it was seen for this merge{2}. Nothing was merged.":
-    "W {1} zaszły zmiany od wyświetlenia tego scalenia{2}. Niczego nie scalono.",
+    "W {1} zaszły zmiany od wyświetlenia tego scalenia<2>. Niczego nie scalono.",
   "There is no merge of {1} to undo.": "Nie ma scalenia {1}, które można by cofnąć.",
   "{1} was rewritten, and has only a part of what {2} brought. Nothing was changed.":
     "Historię {1} przepisano i ma tylko część zmian z {2}. Niczego nie zmieniono.",

@@ -14,7 +14,7 @@ import {
   Time,
 } from "../../components/basics.tsx";
 import { forgeTexts } from "../../i18n/forge.ts";
-import { translate } from "../../i18n/phrases/index.ts";
+import { translate } from "../../i18n/messages.ts";
 import { worktreeLink, worktreeName } from "../../links.ts";
 import type { TaskProps } from "../worktrees/actions.tsx";
 import { UntrustedNotice } from "../worktrees/diff.tsx";
@@ -180,7 +180,7 @@ function Push({ locale, projectId, worktree, check }: TabProps): Html {
           <RejectPush locale={locale} requestId={request.requestId} />
         </div>
       )}
-      {obstacle && <ForgeNotice locale={locale} code={obstacle.code} text={`${obstacle.message} ${obstacle.hint}`} />}
+      {obstacle && <ForgeNotice locale={locale} error={obstacle} />}
       <div class="toolbar">
         <Action<typeof forge.pushWorktree>
           asFirstSeen="push-button"

@@ -8,7 +8,7 @@ import { Action } from "../../components/actions.tsx";
 import { Badge, type Html, type Localized } from "../../components/basics.tsx";
 import type { Locale } from "../../i18n/locale.ts";
 import { queueTexts } from "../../i18n/merge-queue.ts";
-import { translate } from "../../i18n/phrases/index.ts";
+import { translate } from "../../i18n/messages.ts";
 import { projectLink, worktreeName } from "../../links.ts";
 import type { Attention, RowParts } from "../../parts.ts";
 

@@ -18,6 +18,7 @@ import { Advice } from "../../components/failure.tsx";
 import { LogView } from "../../components/log.tsx";
 import { Message } from "../../components/message.tsx";
 import { common } from "../../i18n/common.ts";
+import { translate } from "../../i18n/messages.ts";
 import { runTexts } from "../../i18n/runs.ts";
 import { serverTexts } from "../../i18n/servers.ts";
 import { projectLink } from "../../links.ts";
@@ -31,7 +32,7 @@ function Verdict({ locale, run, outcome }: Props & { outcome: Outcome }): Html {
   const { verification, source, reason, failure } = run;
   const doubted = verification === "changed" || verification === "uncertain" ? source : null;
   const files =
-    doubted?.files.map(({ path, reason }) => (reason ? `${path} (${reason})` : path)) ??
+    doubted?.files.map(({ path, reason }) => (reason ? `${path} (${translate(locale, reason)})` : path)) ??
     (verification ? run.files : []);
   const ending = outcome === "passed" || outcome === "failed" ? t.commandFailed(run.exitCode) : t.endings[outcome];
   return (

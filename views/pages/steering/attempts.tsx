@@ -4,6 +4,7 @@ import type { previewWorktree } from "../../../src/features/servers/index.ts";
 import type * as steering from "../../../src/features/steering/index.ts";
 import { Action, ActionForm, undoWith } from "../../components/actions.tsx";
 import { Badge, Callout, Field, type Html, type Localized, Section, Status, Tabs } from "../../components/basics.tsx";
+import { Message } from "../../components/message.tsx";
 import { runTexts } from "../../i18n/runs.ts";
 import { steeringTexts } from "../../i18n/steering.ts";
 import { worktreeTexts } from "../../i18n/worktrees.ts";
@@ -90,7 +91,11 @@ function Work(props: ColumnProps): Html {
           {agent && <AgentStatus locale={locale} state={agent.state} />}
           {goal && <GoalBadge locale={locale} goal={goal} />}
         </div>
-        {problem && <Callout tone="bad">{problem}</Callout>}
+        {problem && (
+          <Callout tone="bad">
+            <Message locale={locale} text={problem} />
+          </Callout>
+        )}
         <p>
           <span class="muted">{t.cost}:</span> {(agent && formatSpending(locale, agent)) || t.unknown}
         </p>

@@ -1,7 +1,7 @@
 import type { WorktreeRow } from "../../../src/features/worktrees/index.ts";
-import { type Html, type Localized, WithCode } from "../../components/basics.tsx";
+import type { Html, Localized } from "../../components/basics.tsx";
 import { Advice } from "../../components/failure.tsx";
-import { explainError } from "../../i18n/errors/index.ts";
+import { Message } from "../../components/message.tsx";
 import { worktreeTexts } from "../../i18n/worktrees.ts";
 import { worktreeName } from "../../links.ts";
 
@@ -12,11 +12,10 @@ function NextStep({ locale, worktree }: Localized & { worktree: WorktreeRow }): 
   const names = [worktreeName(worktree), base ?? ""] as const;
   if (moveUnpushed) return <p class="muted">{t.moveUnpushed(...names)}</p>;
   if (!obstacle) return null;
-  const { title } = explainError(locale, obstacle.code);
   return (
     <div class="failure">
       <p>
-        {t.notMoved(...names)} <WithCode text={title ? `${title}.` : obstacle.message} />
+        {t.notMoved(...names)} <Message locale={locale} text={obstacle.message} />
       </p>
       <Advice locale={locale} error={obstacle} />
     </div>

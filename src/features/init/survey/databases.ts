@@ -134,7 +134,7 @@ export async function surveyDatabases(checkout: SurveyedCheckout, proposal: Prop
     }
     if (isElsewhere)
       proposal.notes.push(
-        `The database in ${namedIn} is on ${address.host}, so worktrees share it. To copy it, turn [databases.${name}] on and add that host to allowed_hosts in your own config.toml.`,
+        `The database in ${namedIn} is on ${address.host}, so worktrees share it. To copy it, turn [databases.${name}] on and add that host to \`allowed_hosts\` in your own config.toml.`,
       );
   }
   for (const { tool, dir } of databases.length === 0 ? migrators : [])

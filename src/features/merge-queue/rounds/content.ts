@@ -82,7 +82,7 @@ export class BatchContent {
       target: { name: into, commit: tip, base },
       source: { name: worktreeLabel(entry), commit: head },
       strategy,
-      next: "it can be queued again",
+      next: "Then it can be queued again.",
       message: commitMessage ?? undefined,
     });
   }

@@ -4,7 +4,7 @@ import type { Awaitable } from "../../../core/operations/operation.ts";
 import { report } from "../../../system/diagnostics.ts";
 import { outsideAnyCall } from "../../../system/environment.ts";
 import { isDirectory } from "../../../system/files.ts";
-import { findRepository, listWorktrees, type Worktree } from "../../../system/git/repository.ts";
+import { findRepository, listWorktrees, type Worktree, worktreeLabel } from "../../../system/git/repository.ts";
 import { aliasWorktreeId, listLinkedGitDirs, readWorktreeId } from "../../../system/git/worktree-id.ts";
 import { askOnce } from "../../../system/one-look.ts";
 import { type KnownWorktree, knownWorktrees } from "../tables.ts";
@@ -23,6 +23,8 @@ export class KnownWorktrees {
   private readonly current = new Map<string, Map<string, KnownWorktree>>();
   /** By path, while a run lasts. Runs take turns at one path, and must share nothing that is named after an id. */
   readonly workspaceIds: Map<string, string> = new Map();
+  /** What each worktree was called at the last refresh that saw it. Messages may speak of one that is gone. */
+  readonly namesByPath: Map<string, string> = new Map();
   private readonly refreshes = new Serial();
 
   constructor(private readonly app: App) {}
@@ -87,6 +89,7 @@ export class KnownWorktrees {
     return this.refreshes.share(repository, async () => {
       const listed = await listWorktrees(repository);
       const worktrees = this.current.has(repository) ? listed : await this.keepOlderIds(repository, listed);
+      for (const worktree of worktrees) this.namesByPath.set(worktree.path, worktreeLabel(worktree));
       const changes = [...this.findGone(repository, worktrees), ...this.findNewAndMoved(repository, worktrees)];
       // All at once, since two worktrees may have traded places.
       for (const { row } of changes) this.remember(row);
@@ -103,8 +106,9 @@ export class KnownWorktrees {
   }
 
   private remember(row: KnownWorktree): void {
-    const { id, repository, recordedId } = row;
+    const { id, repository, recordedId, path } = row;
     this.byId.set(id, row);
+    if (!this.namesByPath.has(path)) this.namesByPath.set(path, worktreeLabel({ branch: null, path }));
     if (recordedId) aliasWorktreeId(recordedId, id);
     if (!repository) return;
     const siblings = this.current.get(repository) ?? new Map<string, KnownWorktree>();

@@ -154,7 +154,7 @@ export interface Landing {
   strategy: Strategy;
   message?: string;
   rehearsal?: boolean;
-  /** What to do once a conflict is resolved. */
+  /** A sentence on what to do once a conflict is resolved. */
   next?: string;
 }
 
@@ -167,7 +167,7 @@ export async function buildLanding(app: App, repository: string, landing: Landin
   const command = inherited
     ? `git rebase --onto ${shellWord(base.label)} ${inherited.slice(0, 12)}`
     : `git merge ${shellWord(base.label)}`;
-  const resolve = `Run \`${command}\` in ${task.path}, resolve the conflicts and commit. Then ${landing.next ?? "merge again"}.`;
+  const resolve = `Run \`${command}\` in ${task.path}, resolve the conflicts and commit. ${landing.next ?? "Then merge again."}`;
   // The conflict stands even if the worktree has gone.
   const hint = (): Promise<string> => afterCommitting(task.path, resolve).catch(() => resolve);
   const how = { cwd, target, source, strategy, message, hint, rehearsal, inherited, superseded };

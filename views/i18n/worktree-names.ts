@@ -1,0 +1,36 @@
+import type { Locale } from "./locale.ts";
+import { Phrasebook, type Phrases } from "./phrases/phrase.ts";
+
+/** The messages in which a path is itself the matter, and the values that hold it. */
+export const ABOUT_A_PATH: Phrases = {
+  "{1} is already in use.": "{1}",
+  "{1} is not a folder.": "{1}",
+  "{1} does not exist.": "{1}",
+  "{1} could be any of: {2}.": "{2}",
+  "{1} and {2} do not point to each other.": "{1}",
+  "{1} is not a folder under {2}.": "{1} {2}",
+  "{1} is checked out in {2}, which cannot be found.": "{2}",
+  "{1} cannot be removed, because you may not write to {2}.": "{2}",
+  "You may not change the files in {1}, so {2} stays as it was.": "{1}",
+  "The folder of worktree {1} is gone: {2}.": "{2}",
+  "The folder of {1} is gone: {2}.": "{2}",
+  "The repository {1} is gone.": "{1}",
+  "No project is registered for {1}.": "{1}",
+  "Git has not finished checking out {1}, so files are missing there.": "{1}",
+  "Give a path: {1}.": "{1}",
+};
+
+const aboutAPath = new Phrasebook(ABOUT_A_PATH);
+
+/** Puts each worktree's name in place of its path. A command keeps its paths, and so does a file inside a worktree. */
+export function nameWorktrees({ worktreeNames }: Locale, text: string): string {
+  const mentioned = text.includes("/") ? [...worktreeNames.keys()].filter((path) => text.includes(path)) : [];
+  if (mentioned.length === 0) return text;
+  // The longest comes first, since one path may begin with another.
+  const anyPath = mentioned.sort((a, b) => b.length - a.length).map(RegExp.escape);
+  const whole = `(?<=^|[ (])(?:${anyPath.join("|")})(?=[.,:;)]*(?:\\s|$))`;
+  const matter = aboutAPath.divide(text).flatMap(({ translation }) => translation?.match(new RegExp(whole, "g")) ?? []);
+  return text.replace(new RegExp(`\`[^\`]*\`|${whole}`, "g"), (found) =>
+    matter.includes(found) ? found : (worktreeNames.get(found) ?? found),
+  );
+}
