@@ -1,19 +1,43 @@
 import type { App } from "../../core/app.ts";
 import { type AppError, conflict } from "../../core/errors.ts";
-import { DEFAULT_MCP_PORT, DEFAULT_PORT } from "../../system/ports.ts";
+import { isLoopback } from "../../system/addresses.ts";
 import { signIns } from "./sign-ins.ts";
 
-/**
- * Whether the dashboard or MCP is at this port, may come back to it, or has left a browser signed in there. A server on
- * it could read or be sent a token.
- */
-export function isControllerPort(app: App, port: number): boolean {
+/** A project's server is reached on loopback. A share is reached under this machine's other names too. */
+type Reach = "loopback" | "network";
+
+interface Address {
+  url: URL;
+  /** A proxy in front of the dashboard has this port. */
+  isProxy: boolean;
+}
+
+/** Where the dashboard and MCP are, and where a browser is still signed in. */
+function listAddresses(app: App): Address[] {
   const { url, mcpUrl, publicOrigin } = app.exposure ?? {};
-  const signedInAt = app.contributions(signIns).flatMap((kind) => kind.listAddresses(app));
-  const hosts = [url, mcpUrl, publicOrigin].flatMap((address) => (address ? new URL(address).host : []));
-  const hasPort = (host: string): boolean =>
-    /:\d+$/.test(host) ? host.endsWith(`:${port}`) : port === 80 || port === 443;
-  return port === DEFAULT_PORT || port === DEFAULT_MCP_PORT || [...hosts, ...signedInAt].some(hasPort);
+  const present = [url, mcpUrl, publicOrigin].flatMap((one) =>
+    one ? { url: new URL(one), isProxy: one === publicOrigin } : [],
+  );
+  const former = app
+    .contributions(signIns)
+    .flatMap((kind) => kind.listAddresses(app))
+    .filter((host) => !present.some(({ url }) => url.host === host))
+    // A sign-in has no scheme, so one without a port was at either's.
+    .flatMap((host) =>
+      ["http", "https"].flatMap((scheme) => {
+        const url = URL.parse(`${scheme}://${host}`);
+        return url ? { url, isProxy: !/:\d+$/.test(host) } : [];
+      }),
+    );
+  return [...present, ...former];
+}
+
+/** Whether a server on this port would have one of the dashboard's origins or MCP's, and so could read or be sent a token. */
+export function isControllerPort(app: App, port: number, reach: Reach = "loopback"): boolean {
+  return listAddresses(app).some(({ url: { hostname, protocol, port: named }, isProxy }) => {
+    const hasPort = Number(named || (protocol === "https:" ? 443 : 80)) === port;
+    return hasPort && (!isProxy || reach === "network" || isLoopback(hostname) || hostname.endsWith(".localhost"));
+  });
 }
 
 export function controllerPortInUse(port: number): AppError {

@@ -7,6 +7,7 @@ import { shellWord } from "../../system/text.ts";
 import { AgentPrincipals, isActive } from "./agents.ts";
 import { authMode } from "./mode.ts";
 import { KnowledgeProjects } from "./projects.ts";
+import { recordSharedTokenUse } from "./shared-token-addresses.ts";
 import { type KnowledgeProject, OWNER_ID, PERMISSIONS, type Permission, type Token } from "./tables.ts";
 import { Tokens, tokenState } from "./tokens.ts";
 
@@ -180,8 +181,9 @@ export const authenticate: Authenticator = async (secret, listener, app, address
   if (holder?.token) {
     const id = BEARER_PREFIX + holder.token.id;
     const outdated = app.use(Tokens).outdatedSignal(holder.token);
-    if (holder.token.kind === "shared") return { role, id, name, shared: role === "agent", outdated };
-    return { role: "guest", id, name: holder.principal.name, outdated };
+    if (holder.token.kind !== "shared") return { role: "guest", id, name: holder.principal.name, outdated };
+    if (listener === "dashboard") await recordSharedTokenUse(app, holder.token.id, address);
+    return { role, id, name, shared: role === "agent", outdated };
   }
   if (authMode(app) !== "open") return undefined;
   // A spawned agent keeps its name. Any other token, such as a removed device's, counts as none.

@@ -1,5 +1,6 @@
 import type { Feature } from "../../core/feature.ts";
 import { authenticators } from "../../core/slots.ts";
+import { signIns } from "../devices/index.ts";
 import { authenticate } from "./access.ts";
 import { getKnowledgeAccess } from "./access-overview.ts";
 import * as admin from "./admin-operations.ts";
@@ -8,6 +9,7 @@ import { migrations } from "./migrations/index.ts";
 import { assertModeFitsExposure } from "./mode.ts";
 import * as owner from "./owner-operations.ts";
 import { KnowledgeProjects } from "./projects.ts";
+import { sharedTokenSignIns } from "./shared-token-addresses.ts";
 import { Tokens } from "./tokens.ts";
 
 /** Who may use knowledge: the owner, agents, their tokens, and grants on knowledge projects. */
@@ -35,7 +37,7 @@ export const identityFeature: Feature = {
     getKnowledgeAccess,
   ],
   migrations,
-  contributions: [authenticators.provide(authenticate)],
+  contributions: [authenticators.provide(authenticate), signIns.provide(sharedTokenSignIns)],
   async open(app) {
     await app.use(Tokens).load();
     await app.use(AgentPrincipals).load();

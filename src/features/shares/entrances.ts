@@ -44,7 +44,7 @@ export class Entrances {
   private async listen({ address, origin }: Share, shares: Map<string, Share>): Promise<GatewayListener> {
     const { app } = this;
     const port = address === null ? readProxySettings(app).proxy_port : parseOriginPort(origin);
-    if (isControllerPort(app, port)) throw controllerPortInUse(port);
+    if (isControllerPort(app, port, "network")) throw controllerPortInUse(port);
     try {
       const listener = await GatewayListener.open(port, [address ?? LOOPBACKS[0]], (head) =>
         app.use(Gate).route(head, [...shares.values()]),

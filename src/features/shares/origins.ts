@@ -33,7 +33,7 @@ function chooseProxyOrigin(app: App, place: Place, preview: Preview, open: Share
     .map((port) => toOrigin(place, port))
     .filter(
       (one) =>
-        !isControllerPort(app, parseOriginPort(one)) &&
+        !isControllerPort(app, parseOriginPort(one), "network") &&
         !open.some(({ origin, kind }) => origin === one && kind === "link"),
     )
     .sort((a, b) => lastEnd(a) - lastEnd(b));
@@ -45,7 +45,7 @@ function chooseProxyOrigin(app: App, place: Place, preview: Preview, open: Share
 async function checkNamedPort(app: App, place: Place, port: number, open: Share[]): Promise<string> {
   const origin = toOrigin(place, port);
   const hint = "Choose another --port, or leave it out.";
-  if (isControllerPort(app, port)) throw controllerPortInUse(port).with({ code: "share_port_taken", hint });
+  if (isControllerPort(app, port, "network")) throw controllerPortInUse(port).with({ code: "share_port_taken", hint });
   if (open.some((share) => share.origin === origin))
     throw conflict("share_port_taken", `Another preview is shared at ${origin}.`, hint);
   if (place.address === null) return origin;

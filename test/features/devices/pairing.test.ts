@@ -140,7 +140,7 @@ test("no project or share gets the dashboard's port, nor one at which a device i
   await box.json(main, "up");
 });
 
-test("no server gets MCP's port, the public URL's, the default ones, or one at which an account is signed in", async () => {
+test("no server gets MCP's port, a local public URL's, or one at which an account is signed in", async () => {
   await using box = new Sandbox();
   const { main } = await box.project();
   const first = new URL((await box.controller()).url);
@@ -150,7 +150,7 @@ test("no server gets MCP's port, the public URL's, the default ones, or one at w
 
   const second = box.repository("second", appFiles("second"));
   const refusal = async (...args) => (await box.failure(main, ...args)).message;
-  for (const port of [new URL(mcpUrl).port, publicPort, first.port, 47831, 47832].map(String)) {
+  for (const port of [new URL(mcpUrl).port, publicPort, first.port].map(String)) {
     expect(await refusal("project", "add", second, "--port", port)).toContain("is the dashboard's or MCP's");
     expect(await refusal("share", "--host", "127.0.0.1", "--port", port)).toContain("is the dashboard's or MCP's");
   }
@@ -158,6 +158,39 @@ test("no server gets MCP's port, the public URL's, the default ones, or one at w
   expect(await refusal("share", "--host", "localhost")).toContain("is the dashboard's or MCP's");
   box.write(second, { ".worktree-switcher.toml": `[projects.second]\nport = ${publicPort}\n` });
   expect((await box.failure(second, "up")).message).toContain("is the dashboard's or MCP's");
+});
+
+test("a project may have a port that only looks like the dashboard's", async () => {
+  await using box = new Sandbox();
+  const { main } = await box.project();
+  const { url } = await startController(box, "--public-url", "https://desk.test");
+  const { pairingToken } = await box.controller();
+  const headers = { authorization: `Bearer ${pairingToken}`, host: "desk.test" };
+  const paired = await fetch(`${url}/api/pair_device`, { method: "POST", headers, body: '{"name": "phone"}' });
+  expect((await paired.json()).address).toBe("desk.test");
+
+  // Adding a project listens on nothing.
+  for (const port of [47831, 47832, 80, 443]) {
+    const folder = box.repository(`at-${port}`, appFiles("other"));
+    expect((await box.json(main, "project", "add", folder, "--port", String(port))).port).toBe(port);
+  }
+  const shared = await box.failure(main, "share", "--host", "desk.test", "--port", "443");
+  expect(shared.message).toContain("is the dashboard's or MCP's");
+});
+
+test("no project gets a port at which token mode's token was used, until that is replaced", async () => {
+  await using box = new Sandbox();
+  const { main } = await box.project();
+  const { token } = await box.json(main, "auth", "mode", "token");
+  const { port } = new URL((await box.controller()).url);
+  expect((await box.api("ping", {}, { token })).status).toBe(200);
+  await startController(box, "--port", String(await freePort()));
+
+  const add = ["project", "add", box.repository("second", appFiles("second")), "--port", port];
+  expect((await box.failure(main, ...add)).message).toContain("is the dashboard's or MCP's");
+  box.env.WORKTREE_SWITCHER_OWNER_TOKEN = token;
+  await box.json(main, "auth", "mode", "token");
+  expect((await box.json(main, ...add)).port).toBe(Number(port));
 });
 
 test("a start that finds a web server on the dashboard's port ends the sign-ins there, and other holders end none", async () => {
