@@ -69,6 +69,23 @@ test("in Polish, a restore into a taken folder asks for another, and a port is c
   expect(await fetchText(`http://localhost:${port}`)).toBe("main");
 });
 
+test("in Polish, a refusal names the worktree and a conflict keeps its command, with no word for a terminal", async () => {
+  await using box = new Sandbox();
+  const { main, feature, id } = await box.project();
+  await box.json(main, "up");
+  box.commit(main, { "name.txt": "changed on main" });
+  const { page } = await openDashboard(box, `?view=worktree&project=${id}&worktree=feature&tab=merge`, {
+    locale: "pl-PL",
+  });
+  await page.getByText("W terminalu drzewa feature uruchom git merge main, rozwiąż konflikty i zrób commit.").waitFor();
+
+  await box.json(main, "lock");
+  await press(page.locator("#main"), "Przełącz");
+  const refusal = await toast(page, "Projekt jest zarezerwowany").locator(".failure").textContent();
+  expect(refusal).toContain("blokuje użytkownik na main");
+  for (const unwanted of [main, feature, "wts ", "MCP"]) expect(refusal).not.toContain(unwanted);
+});
+
 test("the page says what an action did, which may be less than it was asked", async () => {
   await using box = new Sandbox();
   const { main, feature, id } = await box.project();

@@ -67,11 +67,11 @@ test("a Polish page says in Polish why pull requests are missing", async () => {
   const { main, feature, id } = await box.project();
   forge.adopt(main, addOrigin(box, main));
   const { page, url } = await openDashboard(box, `?view=project&project=${id}`, { locale: "pl" });
-  await page.getByText("Pull request: Brakuje programu do obsługi serwisu.").waitFor();
-  expect(await page.getByText("gh is not on the PATH").isVisible(), "the original is folded away").toBe(false);
+  await page.getByText("Pull request: W PATH nie ma gh.").waitFor();
+  expect(await page.getByText("Install it").count()).toBe(0);
   forge.install();
-  await page.getByText("Pull request: Nie zalogowano do serwisu.").waitFor();
+  await page.getByText("gh auth login --hostname").waitFor();
   box.git(main, "remote", "set-url", "origin", `${main}.git`);
   await page.goto(`${url}/?view=worktree&project=${id}&worktree=${feature}&tab=pull-request`);
-  await page.getByText("Pull request: Nieznany serwis.").waitFor();
+  await page.getByText("Zobacz docs/pull-requests.md.").waitFor();
 });

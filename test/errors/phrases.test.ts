@@ -11,7 +11,7 @@ const inPolish = (message) => translate(new Locale("pl"), message);
 test("each phrase is known again by its words, and not taken for another", () => {
   const fill = (text) => text.replace(/[{<](\d+)[}>]/g, "name$1");
   // Two values side by side are shown side by side, so it does not matter where one ends.
-  const hints = Object.entries(HINTS).map(([hint, words]) => [hint, [words].flat()[0]]);
+  const hints = Object.entries(HINTS).map(([hint, words]) => [hint, [words].flat()[0] || hint]);
   const mistaken = [...Object.entries(POLISH_PHRASES), ...hints].filter(([en, pl]) => inPolish(fill(en)) !== fill(pl));
   expect(mistaken).toEqual([]);
 });

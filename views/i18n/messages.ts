@@ -1,6 +1,7 @@
 // The controller writes for a terminal, in English, with full paths and UTC times. This says the same on a page.
 import { explainError } from "./errors/index.ts";
 import { describeBadInput } from "./fields.ts";
+import { LEFT_OUT } from "./hints/hint.ts";
 import { HINTS } from "./hints/index.ts";
 import type { Language, Locale } from "./locale.ts";
 import { englishPhrases } from "./phrases/english.ts";
@@ -13,14 +14,18 @@ import { nameWorktrees } from "./worktree-names.ts";
 const UTC_TIME = /\b\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{3})?Z/g;
 
 function listHints(language: Language): Phrases {
-  const entries = Object.entries(HINTS).map(([hint, words]) => {
+  const entries = Object.entries(HINTS).flatMap(([hint, words]) => {
     const [polish, english = hint] = [words].flat();
-    return [hint, language === "pl" ? polish : english];
+    return words === LEFT_OUT ? [] : [[hint, language === "pl" ? polish : english]];
   });
   return Object.fromEntries(entries);
 }
 
 const phrasebooks: Partial<Record<Language, Phrasebook>> = {};
+/** Kept apart, since nothing may go missing from a message: it can quote another program. */
+const leftOut = new Phrasebook(
+  Object.fromEntries(Object.entries(HINTS).flatMap(([hint, words]) => (words === LEFT_OUT ? [[hint, ""]] : []))),
+);
 
 /** It has the hints too, since some records keep an error as one text. */
 function openPhrasebook(language: Language): Phrasebook {
@@ -44,7 +49,9 @@ export function translate(locale: Locale, message: string): string {
 
 /** The parts of a hint, each with the page's own words for it if it has any. */
 export function divideHint({ language }: Locale, hint: string): { text: string; translation?: string }[] {
-  return openPhrasebook(language).divide(hint);
+  return openPhrasebook(language)
+    .divide(hint)
+    .map(({ text, translation }) => ({ text, translation: leftOut.translatePhrase(text) ?? translation }));
 }
 
 /** What to do about an error on the page. The advice for its code stands in for each part that has no words of its own. */

@@ -130,7 +130,7 @@ test("guesses are limited, also many at once, and the owner recovers from the ma
   expect(guesses.filter(({ status }) => status === 429)).toHaveLength(12 - MAX_GUESSES.byAddressForAccount);
   const refused = await signIn(box, owner.email, PASSWORD, { "accept-language": "pl" });
   expect(refused.body.error.code).toBe("too_many_guesses");
-  expect(refused.body.shown).toContain("Zbyt wiele nieudanych prób");
+  expect(refused.body.shown).toContain("Spróbuj ponownie za 15 min");
   expect((await signIn(box, bob.email)).status).toBe(200);
 
   const asAgent = { env: { CLAUDECODE: "1" } };

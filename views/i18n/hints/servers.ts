@@ -42,8 +42,8 @@ export const serverHints: Hints = {
     ],
   "Correct its `needs` in {1}.": "Popraw jego `needs` w {1}.",
   "Run `wts init`, which looks further, or set `command` under [projects.NAME] in {1}.": [
-    "Zapisz konfigurację proponowaną na stronie projektu albo podaj `command` w [projects.NAZWA] w {1}.",
-    "Write the config that the project's page proposes, or set `command` under [projects.NAME] in {1}.",
+    "Wybierz „Zapisz konfigurację” w wyszukiwarce (Ctrl K) albo podaj `command` w [projects.NAZWA] w {1}.",
+    "Choose “Write the config” in Search (Ctrl K), or set `command` under [projects.NAME] in {1}.",
   ],
   "Stop that program, or run `wts down` and start again, which gives {1} another.": [
     "Zatrzymaj tamten program albo zatrzymaj projekt i uruchom go ponownie, a {1} dostanie inny port.",

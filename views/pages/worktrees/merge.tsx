@@ -15,7 +15,7 @@ import {
 } from "../../components/basics.tsx";
 import { Failure } from "../../components/failure.tsx";
 import { Message } from "../../components/message.tsx";
-import { collisionTexts } from "../../i18n/collisions.ts";
+import { translate } from "../../i18n/messages.ts";
 import { worktreeTexts } from "../../i18n/worktrees.ts";
 import { projectLink, worktreeLink, worktreeName } from "../../links.ts";
 import { AddToQueue, ApproveIntoQueue } from "../merge-queue/parts.tsx";
@@ -155,7 +155,7 @@ function MergeForm(props: MergeProps): Html {
   const { into, snapshot, head, failing, upToDate, request } = props.check;
   const name = worktreeName(worktree);
   const version = { keep: worktree.isMain || undefined, expectedSnapshot: snapshot, expectedHead: head };
-  const collisions = props.check.migrationCollisions.map(locale.texts(collisionTexts).message);
+  const collisions = props.check.migrationCollisions.map(({ message }) => translate(locale, message));
   return (
     <Section id="merge" title={t.mergeInto(into)} body={t.mergeBody}>
       {request && (
