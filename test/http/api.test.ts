@@ -66,6 +66,8 @@ test.each([
   ["a wrong type", '{"limit":"5"}', 400, "limit"],
   ["deep nesting", `{"limit":${"[".repeat(100_000)}${"]".repeat(100_000)}}`, 400, "invalid_input"],
   ["too much", `{"limit":"${"x".repeat(2 << 20)}"}`, 413, "1 MiB"],
+  ["too much, of no stated length", ReadableStream.from([Buffer.alloc(2 ** 20 + 1, " ")]), 413, "1 MiB"],
+  ["no stated length", ReadableStream.from([Buffer.from("{}")]), 200, "projects"],
   ["a BOM", "\uFEFF{}", 200, "projects"],
 ])("a body of %s", async (_, body, expected, mention) => {
   const response = await fetch(`${known.url}/api/list_projects`, {
