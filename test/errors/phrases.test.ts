@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { z } from "zod";
 import { parseInput } from "../../src/core/operations/dispatch.ts";
+import { LEFT_OUT } from "../../views/i18n/hints/hint.ts";
 import { HINTS } from "../../views/i18n/hints/index.ts";
 import { Locale } from "../../views/i18n/locale.ts";
 import { translate } from "../../views/i18n/messages.ts";
@@ -10,8 +11,10 @@ const inPolish = (message) => translate(new Locale("pl"), message);
 
 test("each phrase is known again by its words, and not taken for another", () => {
   const fill = (text) => text.replace(/[{<](\d+)[}>]/g, "name$1");
+  const hints = Object.entries(HINTS).flatMap(([hint, words]) =>
+    words === LEFT_OUT ? [] : [[hint, [words].flat()[0]]],
+  );
   // Two values side by side are shown side by side, so it does not matter where one ends.
-  const hints = Object.entries(HINTS).map(([hint, words]) => [hint, [words].flat()[0] || hint]);
   const mistaken = [...Object.entries(POLISH_PHRASES), ...hints].filter(([en, pl]) => inPolish(fill(en)) !== fill(pl));
   expect(mistaken).toEqual([]);
 });
