@@ -46,7 +46,7 @@ async function fileRequests(call: Call, scope: Scope, candidates: Candidate[]): 
   const requests: RequestedTask[] = [];
   for (const { task, options } of candidates) {
     const { requestId, into } = await requestMerge(asOneStep(call), scope, task, options);
-    const hint = `A person approves it in the dashboard, or with \`${landCommand(task)}\`. Any change to the worktree voids the request.`;
+    const hint = `A person approves it in the dashboard, or with \`${landCommand(task)}\`. Any change to the worktree voids the request. get_merge_queue with this worktree's name says what becomes of it.`;
     requests.push({ branch: worktreeLabel(task), state: "requested", into, requestId, hint });
   }
   return requests;

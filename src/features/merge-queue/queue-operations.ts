@@ -9,6 +9,7 @@ import { MAX_WAIT_MS } from "../../core/operations/protocol.ts";
 import { worktreeLabel } from "../../system/git/repository.ts";
 import { digest } from "../../system/secrets.ts";
 import { findWorktree, projectField, resolveScope, type Scope } from "../projects/index.ts";
+import { findMergeRequest } from "../worktrees/index.ts";
 import { MergeQueues } from "./queues.ts";
 import { landCommand } from "./reasons.ts";
 import { QueueStore } from "./store.ts";
@@ -22,9 +23,20 @@ const name = line(4096).describe("A task, or an entry's id.");
 
 const version = line(100).optional().describe("Waits up to 20 s for a change from this one.");
 
-const queueView = z.object({ entries: z.array(entryView), trials: z.array(trialView), version: z.string() });
+const queueView = z.object({
+  entries: z.array(entryView),
+  trials: z.array(trialView),
+  /** Those of the named tasks whose request waits for a person. An entry of theirs is from an earlier attempt. */
+  requested: z.array(z.string()).optional(),
+  version: z.string(),
+});
 
 export type QueueView = z.output<typeof queueView>;
+
+interface Listed {
+  entries: Entry[];
+  requested?: string[];
+}
 
 function throwNotQueued(wanted: string): never {
   throw notFound("queue_entry_not_found", `${wanted} is not in the merge queue.`, "`wts wt queue` lists what is.");
@@ -48,17 +60,32 @@ function findWaiting(app: App, scope: Scope, wanted: string): Entry {
   throw conflict("queue_entry_ended", `${worktreeLabel(entry)} no longer waits: its state is ${entry.state}.`, hint);
 }
 
+/** The last entry of each named task, and the tasks that an agent has asked to land and nobody has approved yet. */
+async function findNamed(app: App, scope: Scope, names: string[]): Promise<Listed> {
+  const listed: Required<Listed> = { entries: [], requested: [] };
+  for (const wanted of names) {
+    const task = findWorktree(scope, wanted);
+    const request = task && (await findMergeRequest(app, task));
+    const last = app.use(QueueStore).latest(task?.id ?? null);
+    const isRequested = task && request && (!last || last.queuedAt < request.requestedAt) && last?.state !== "queued";
+    if (isRequested) listed.requested.push(worktreeLabel(task));
+    if (last || !isRequested) listed.entries.push(findEntry(app, scope, wanted));
+  }
+  return listed;
+}
+
 /** With a version, it waits a while for the answer to differ from that one. */
 function readQueue(
   { app, signal }: Call,
   repository: string,
-  named: Entry[] | undefined,
+  list: () => Awaitable<Listed>,
   known: string | undefined,
-): Awaitable<QueueView> {
-  const read = (): QueueView => {
-    const entries = describeEntries(app, named ?? listEntries(app, repository));
-    const trials = describeTrials(app, repository);
-    return { entries, trials, version: digest([entries, trials]) };
+): Promise<QueueView> {
+  const read = async (): Promise<QueueView> => {
+    const listed = await list();
+    const requested = listed.requested?.length ? listed.requested : undefined;
+    const view = { entries: describeEntries(app, listed.entries), trials: describeTrials(app, repository), requested };
+    return { ...view, version: digest(view) };
   };
   if (!known) return read();
   const on = [{ topic: "merge-queue" as const, subject: repository }];
@@ -79,18 +106,20 @@ export const getMergeQueue = defineOperation({
   effect: "read",
   toolset: "default",
   async handler(input, call) {
-    const scope = await resolveScope(call.app, input, call.caller);
-    const named = input.worktrees?.map((wanted) => findEntry(call.app, scope, wanted));
-    return readQueue(call, scope.repository, named, input.version);
+    const { app } = call;
+    const scope = await resolveScope(app, input, call.caller);
+    const list = (): Awaitable<Listed> =>
+      input.worktrees ? findNamed(app, scope, input.worktrees) : { entries: listEntries(app, scope.repository) };
+    return readQueue(call, scope.repository, list, input.version);
   },
-  shorten: ({ entries, trials, version }) => ({
+  shorten: ({ entries, trials, requested, version }) => ({
     entries: entries.slice(0, ENTRIES_FOR_MCP).map((entry) => {
       const { branch, state, into, position, expectedAt, flaky, notes } = entry;
       const isWhole = entries.length <= REASONS_FOR_MCP;
       const reason = entry.reason && (isWhole ? entry.reason : { code: entry.reason.code, other: entry.reason.other });
       return { branch, state, into, position, expectedAt, flaky, notes, reason };
     }),
-    ...{ trials, version, total: entries.length },
+    ...{ trials, requested, version, total: entries.length },
     hint: entries.length > REASONS_FOR_MCP ? "Name a task in worktrees for its files or failing lines." : undefined,
   }),
 });
@@ -109,7 +138,7 @@ export const followQueueEntries = defineOperation({
       .all()
       .filter(({ repository }) => hasRole(call.caller, repository, "viewer"));
     const entries = input.entryIds.map((wanted) => all.find(({ id }) => id === wanted) ?? throwNotQueued(wanted));
-    return readQueue(call, entries[0]?.repository ?? "", entries, input.version);
+    return readQueue(call, entries[0]?.repository ?? "", () => ({ entries }), input.version);
   },
 });
 

@@ -84,25 +84,34 @@ test("an agent that the user started hears of its drop once through a hook, and 
 });
 
 test("the client that asked gets the failing lines with the answer that it waits on, and no other client does", async () => {
-  const { main, task, hold, release, untilRuns } = gatedRepository(box);
+  const { main, task } = gatedRepository(box);
   task("asked", { "bad-asked": "" });
   const [agent, other] = [await mcpOverStdio(box, main), await mcpOverStdio(box, main)];
   await agent.call("merge_worktree", { worktreePath: "asked" });
-  hold();
+  const worktrees = ["asked"];
+  let { version, ...before } = await agent.call("get_merge_queue", { worktrees });
+  expect(before).toMatchObject({ entries: [], requested: worktrees });
   await box.json(main, "wt", "land", "asked", "--no-wait");
-  await untilRuns(1);
-  let { version } = await agent.call("get_merge_queue");
-  release();
   const notices = await until(async () => {
     expect((await other.client.callTool({ name: "ping", arguments: {} })).content).toHaveLength(1);
     const { content, structuredContent } = await agent.client.callTool({
       name: "get_merge_queue",
-      arguments: { version },
+      arguments: { worktrees, version },
     });
     ({ version } = structuredContent);
     return content.length > 1 && content.slice(1);
   });
   expect(notices).toMatchObject([{ text: expect.stringContaining("\n> FAIL bad-asked is broken\n") }]);
+});
+
+test("an agent's command waits through the approval, and ends with the failing lines", async () => {
+  const { task, land } = gatedRepository(box);
+  const own = task("waiting", { "bad-waiting": "" });
+  await box.json(own, "wt", "land", AS_AGENT);
+  expect((await box.wts(own, "wt", "queue", "waiting", AS_AGENT)).stdout).toContain("waits for a person");
+  const waited = box.wts(own, "wt", "queue", "waiting", "--wait", AS_AGENT);
+  await land("waiting");
+  expect(await waited).toMatchObject({ code: 1, stdout: expect.stringContaining("│ FAIL bad-waiting is broken") });
 });
 
 test("where the user allows it, a repair that such an agent asks to land needs no second approval", async () => {

@@ -110,6 +110,10 @@ export function describeRequests(requests: RequestedTask[]): string {
     .join("\n");
 }
 
+export function describeUnapproved(branches: string[] = []): string[] {
+  return branches.map((branch) => `${paint("bold", branch)} waits for a person to approve its request.`);
+}
+
 export async function describeQueue({ entries, trials }: Omit<QueueView, "version">): Promise<string> {
   if (entries.length === 0) return "The merge queue is empty. `wts wt land NAME…` queues tasks.";
   const rows = await table(entries, [

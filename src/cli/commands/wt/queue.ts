@@ -8,7 +8,13 @@ import { command, integer, type ProjectOption, withProject } from "../../command
 import { INTERRUPTED_EXIT_CODE, wasInterrupted } from "../../interrupt.ts";
 import { print, show, showProgress } from "../../output.ts";
 import { leavingIfRemoved, type MergeOptions, mergeInputFromOptions, withMergeChoices } from "./finish.ts";
-import { describeEntries, describeProgress, describeQueue, describeRequests } from "./queue-output.ts";
+import {
+  describeEntries,
+  describeProgress,
+  describeQueue,
+  describeRequests,
+  describeUnapproved,
+} from "./queue-output.ts";
 
 interface LandOptions extends MergeOptions {
   wait: boolean;
@@ -99,13 +105,15 @@ async function showQueue(names: string[], options: QueueOptions): Promise<void> 
     const { entries } = await call<typeof queue.moveQueueEntry>("move_queue_entry", input);
     return show(entries, () => describeQueue({ entries, trials: [] }));
   }
-  const view = await call<typeof queue.getMergeQueue>("get_merge_queue", {
-    projectId,
-    worktrees: first ? names : undefined,
-  });
+  const read = (version?: string): Promise<queue.QueueView> =>
+    call<typeof queue.getMergeQueue>("get_merge_queue", { projectId, worktrees: first ? names : undefined, version });
+  let view = await read();
+  if (wait) for (const line of describeUnapproved(view.requested)) showProgress(line);
+  while (wait && view.requested) view = await read(view.version);
   const awaited = view.entries.filter(({ closed }) => first || !closed);
-  if (!wait || awaited.length === 0)
-    return show(view.entries, () => (first ? describeEntries(view.entries) : describeQueue(view)));
+  const describeNamed = (): string =>
+    [describeEntries(view.entries), ...describeUnapproved(view.requested)].filter(Boolean).join("\n");
+  if (!wait || awaited.length === 0) return show(view.entries, () => (first ? describeNamed() : describeQueue(view)));
   const entries = await leavingIfRemoved(() => follow(awaited));
   await show(entries, () => describeEntries(entries));
 }
