@@ -48,7 +48,8 @@ test.each(["--bare", "--single-branch"])(
     push("child", "task");
     const published = { child: tip(child), task: tip(task) };
 
-    await box.json(parent, "wt", "merge", "--squash", "--keep");
+    const landed = await box.wts(parent, "wt", "merge", "--squash", "--keep");
+    expect(landed.stdout).toContain("child moved onto main by a merge");
     expect(tip(child, "HEAD^1")).toBe(published.child);
     const { stdout } = await box.wts(task, "wt", "sync", "--rebase");
     expect(stdout).toContain("With --fetch, --rebase asks origin first.");

@@ -4,6 +4,8 @@ import { describeKeptCopy } from "../../../presentation/kept-copy-text.ts";
 import type { SubmoduleProblem } from "../../../system/git/submodules.ts";
 import { paint } from "../../output.ts";
 
+const BY_A_MERGE = " by a merge, since this clone keeps no record of its pushes";
+
 export function describeNotes(notes: (string | undefined)[]): string[] {
   return [...new Set(notes)].flatMap((note) => (note ? paint("yellow", note) : []));
 }
@@ -13,13 +15,16 @@ export function describeKeptCopies(copies: string[] = []): string[] {
 }
 
 export function describeChildren(children: MovedChild[] = []): string[] {
-  return children.flatMap(({ branch, base, obstacle, keptCopies }) =>
+  return children.flatMap(({ branch, base, obstacle, mayBePushed, keptCopies }) =>
     obstacle
       ? [
           paint("yellow", `${branch} is now based on ${base}, but its commits have not moved: ${obstacle.message}`),
           `  ${paint(undefined, obstacle.hint)}`,
         ]
-      : [`${paint("bold", branch)} moved onto ${paint("bold", base)}.`, ...describeKeptCopies(keptCopies)],
+      : [
+          `${paint("bold", branch)} moved onto ${paint("bold", base)}${mayBePushed ? BY_A_MERGE : ""}.`,
+          ...describeKeptCopies(keptCopies),
+        ],
   );
 }
 

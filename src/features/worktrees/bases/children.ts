@@ -31,6 +31,8 @@ export const movedChild = z.object({
   base: z.string(),
   /** Why its commits and files are as they were. `wts wt sync` moves them later. */
   obstacle: obstacle.optional(),
+  /** It got a merge commit only because this clone keeps no record of its pushes. */
+  mayBePushed: z.boolean().optional(),
   keptCopies,
 });
 
@@ -73,8 +75,8 @@ async function follow(
   }
   const moved: MovedChild[] = [];
   try {
-    const { keptCopies } = await syncTask(asOneStep(call), { repository, worktrees }, worktree.path, {});
-    moved.push({ branch, base, keptCopies });
+    const { keptCopies, notRebased } = await syncTask(asOneStep(call), { repository, worktrees }, worktree.path, {});
+    moved.push({ branch, base, mayBePushed: notRebased === "may_be_pushed" || undefined, keptCopies });
   } catch (error) {
     return [{ branch, base, obstacle: describeObstacle(error) }];
   }
