@@ -4,8 +4,8 @@ import { parseInput } from "../../src/core/operations/dispatch.ts";
 import { LEFT_OUT } from "../../views/i18n/hints/hint.ts";
 import { HINTS } from "../../views/i18n/hints/index.ts";
 import { Locale } from "../../views/i18n/locale.ts";
-import { translate } from "../../views/i18n/messages.ts";
-import { POLISH_PHRASES, translateActivity } from "../../views/i18n/phrases/index.ts";
+import { translate, translateActivity } from "../../views/i18n/messages.ts";
+import { POLISH_PHRASES } from "../../views/i18n/phrases/index.ts";
 
 const inPolish = (message) => translate(new Locale("pl"), message);
 
@@ -56,7 +56,9 @@ test("what is wrong with a form is said by its fields' names, in each language",
 });
 
 test("an agent's activity is translated only where it is ours", () => {
-  const activity = (text) => translateActivity(new Locale("pl"), text);
+  const activity = (text, state) => translateActivity(new Locale("pl"), { activity: text, state });
+  expect(activity("Git is not on the PATH.", "failed")).toBe("W PATH nie ma Gita.");
+  expect(activity("Git is not on the PATH.", "running")).toBe("Git is not on the PATH.");
   expect(activity("Needs permission: Bash git push")).toBe("Prosi o zgodę: Bash git push");
   expect(activity("Ready, I think. Stopped")).toBe("Ready, I think. Stopped");
 });

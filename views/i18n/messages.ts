@@ -4,6 +4,7 @@ import { describeBadInput } from "./fields.ts";
 import { LEFT_OUT } from "./hints/hint.ts";
 import { HINTS } from "./hints/index.ts";
 import type { Language, Locale } from "./locale.ts";
+import { activityPhrases } from "./phrases/activities.ts";
 import { englishPhrases } from "./phrases/english.ts";
 import { POLISH_PHRASES } from "./phrases/index.ts";
 import { Phrasebook, type Phrases } from "./phrases/phrase.ts";
@@ -45,6 +46,17 @@ export function translate(locale: Locale, message: string): string {
   const inLanguage = (text: string): string => openPhrasebook(locale.language).translate(text);
   const named = nameWorktrees(locale, message);
   return inReadersTime(locale, describeBadInput(locale, named, inLanguage) ?? inLanguage(named));
+}
+
+const polishActivities = new Phrasebook(activityPhrases);
+
+/** An agent's own words stay as they are. One that could not start has an error of ours in their place. */
+export function translateActivity(
+  locale: Locale,
+  { activity = "", state }: { activity?: string; state?: string },
+): string {
+  const ours = locale.language === "pl" ? polishActivities.translatePhrase(activity) : undefined;
+  return ours ?? (state === "failed" ? translate(locale, activity) : activity);
 }
 
 /** The parts of a hint, each with the page's own words for it if it has any. */

@@ -8,10 +8,10 @@ import type { queueMergeRequests } from "../../src/features/merge-queue/index.ts
 import type { approveMerge, MergeRequestView, rejectMerge } from "../../src/features/worktrees/index.ts";
 import { Action } from "../components/actions.tsx";
 import { Badge, Callout, Empty, type Html, type Localized, PageHeader, Time, WithCode } from "../components/basics.tsx";
+import { Message } from "../components/message.tsx";
 import { agentTexts } from "../i18n/agents.ts";
 import { queueTexts } from "../i18n/merge-queue.ts";
-import { translate } from "../i18n/messages.ts";
-import { translateActivity } from "../i18n/phrases/index.ts";
+import { translate, translateActivity } from "../i18n/messages.ts";
 import { talkTexts } from "../i18n/talk.ts";
 import { worktreeTexts } from "../i18n/worktrees.ts";
 import { worktreeLink, worktreeName } from "../links.ts";
@@ -110,10 +110,7 @@ function AgentNeed({ locale, item, agent }: ItemProps & { agent: AgentView }): H
     : !agent.ours && locale.texts(agentTexts).yours;
   const bodies: Partial<Record<InboxItem["kind"], Child>> = {
     lost: <Callout tone="bad">{locale.texts(talkTexts).lostBody}</Callout>,
-    review: [
-      agent.activity && <p>{translateActivity(locale, agent.activity)}</p>,
-      <Work locale={locale} item={item} />,
-    ],
+    review: [agent.activity && <p>{translateActivity(locale, agent)}</p>, <Work locale={locale} item={item} />],
   };
   return (
     <>
@@ -192,7 +189,9 @@ export function InboxPage({ locale, items, notices }: Localized & OutputOf<typeo
           ))}
       </PageHeader>
       {notices.map((notice) => (
-        <Callout tone="warn">{notice}</Callout>
+        <Callout tone="warn">
+          <Message locale={locale} text={notice} />
+        </Callout>
       ))}
       {items.length === 0 && <Empty icon={Inbox} title={t.empty} body={t.emptyBody} />}
       {[...Map.groupBy(items, ({ kind }) => kind)].map(([kind, group]) => (

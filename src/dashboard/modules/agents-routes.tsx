@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-import { translateActivity } from "../../../views/i18n/phrases/index.ts";
+import { translateActivity } from "../../../views/i18n/messages.ts";
 import { agentLink, agentsNeedingUser, attentionHeadline } from "../../../views/pages/agents/parts.tsx";
 import { MAX_WAIT_MS } from "../../core/operations/protocol.ts";
 import { getAgentLogs, monitorAgents } from "../../features/agents/index.ts";
@@ -16,7 +16,7 @@ async function loadWaitingAgents(visit: Visit): Promise<WaitingAgents> {
   const needs = agentsNeedingUser((await visit.call(monitorAgents, {})).agents).map((agent) => ({
     key: digest([agent.id, agent.startedAt, agent.state, agent.request?.id, agent.question]),
     title: attentionHeadline(visit.locale, agent),
-    body: translateActivity(visit.locale, agent.activity),
+    body: translateActivity(visit.locale, agent),
     href: agentLink(agent),
   }));
   return { version: digest(needs.map(({ key }) => key)), needs };

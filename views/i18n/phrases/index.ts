@@ -1,6 +1,4 @@
-import type { Locale } from "../locale.ts";
 import { accessPhrases } from "./access.ts";
-import { activityPhrases } from "./activities.ts";
 import { agentPhrases } from "./agents.ts";
 import { clusterPhrases } from "./cluster.ts";
 import { configPhrases } from "./config.ts";
@@ -9,7 +7,7 @@ import { generalPhrases } from "./general.ts";
 import { initPhrases } from "./init.ts";
 import { knowledgePhrases } from "./knowledge.ts";
 import { landingPhrases } from "./landing.ts";
-import { Phrasebook, type Phrases } from "./phrase.ts";
+import type { Phrases } from "./phrase.ts";
 import { projectPhrases } from "./projects.ts";
 import { runPhrases } from "./runs.ts";
 import { serverPhrases } from "./servers.ts";
@@ -30,10 +28,3 @@ export const POLISH_PHRASES: Phrases = {
   ...serverPhrases,
   ...worktreePhrases,
 };
-
-const polishActivities = new Phrasebook(activityPhrases);
-
-/** An agent's own words stay as they are. */
-export function translateActivity({ language }: Locale, activity = ""): string {
-  return (language === "pl" && polishActivities.translatePhrase(activity)) || activity;
-}

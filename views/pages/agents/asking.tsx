@@ -4,7 +4,7 @@ import { Action, ActionForm } from "../../components/actions.tsx";
 import { Callout, Field, type Html, Icon, WithCode } from "../../components/basics.tsx";
 import { Markdown } from "../../components/markdown.tsx";
 import { agentTexts } from "../../i18n/agents.ts";
-import { translateActivity } from "../../i18n/phrases/index.ts";
+import { translateActivity } from "../../i18n/messages.ts";
 import { talkTexts } from "../../i18n/talk.ts";
 import type { AgentProps } from "./parts.tsx";
 
@@ -113,13 +113,13 @@ function OpenRequest({ locale, agent, request }: AgentProps & { request: agents.
 export function StoppedAt({ locale, agent }: AgentProps): Html {
   const t = locale.texts(talkTexts);
   const { request, question, state, exitCode } = agent;
-  const activity = translateActivity(locale, agent.activity);
+  const activity = translateActivity(locale, agent);
   if (request) return <OpenRequest locale={locale} agent={agent} request={request} />;
   if (question) {
     const isRefusal = question.startsWith("Needs permission: ");
     return (
       <div class="asking warn">
-        {isRefusal ? <pre>{translateActivity(locale, question)}</pre> : <AgentText text={question} />}
+        {isRefusal ? <pre>{translateActivity(locale, { activity: question })}</pre> : <AgentText text={question} />}
       </div>
     );
   }

@@ -2,7 +2,7 @@ import { Bell, BellOff, Bot } from "lucide-static";
 import type { AgentView } from "../../../src/features/agents/index.ts";
 import { ActionsHeader, Empty, type Html, Icon, type Localized, PageHeader, Time } from "../../components/basics.tsx";
 import { agentTexts } from "../../i18n/agents.ts";
-import { translateActivity } from "../../i18n/phrases/index.ts";
+import { translateActivity } from "../../i18n/messages.ts";
 import {
   type AgentProps,
   AgentStatus,
@@ -17,7 +17,7 @@ import {
 
 function Row({ locale, agent }: AgentProps): Html {
   const { id, type, task, lastActivityAt, lastCommit, server } = agent;
-  const activity = translateActivity(locale, agent.activity);
+  const activity = translateActivity(locale, agent);
   return (
     <tr id={`agent-${id}`}>
       <td>

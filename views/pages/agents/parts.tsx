@@ -8,7 +8,7 @@ import { type Html, Icon, type Localized, Status, Time, type Tone } from "../../
 import { PageLink } from "../../components/page-link.tsx";
 import { agentTexts } from "../../i18n/agents.ts";
 import type { Locale } from "../../i18n/locale.ts";
-import { translateActivity } from "../../i18n/phrases/index.ts";
+import { translateActivity } from "../../i18n/messages.ts";
 import { link, worktreeLink, worktreeName } from "../../links.ts";
 import type { Attention, RowParts } from "../../parts.ts";
 
@@ -130,7 +130,7 @@ export function agentAttention(locale: Locale, agent: AgentView, project: string
     tone: waits ? "warn" : "bad",
     icon: waits ? MessageCircleQuestion : CircleAlert,
     title: attentionHeadline(locale, agent),
-    detail: translateActivity(locale, agent.activity),
+    detail: translateActivity(locale, agent),
     project,
     at: agent.lastActivityAt,
     href: agentLink(agent),
