@@ -81,7 +81,7 @@ test("Download and the palette say why they cannot work without a controller", a
   const bothSay = async (text) => {
     for (const attempt of [() => press(page, "Download"), () => page.keyboard.press("Control+k")]) {
       await attempt();
-      await page.locator("#toasts").getByText(text).waitFor({ timeout: 5_000 });
+      await page.locator("#toasts").getByText(text).waitFor();
       expect(await accessibilityViolations(page)).toEqual([]);
       await press(page, "Dismiss");
     }

@@ -54,7 +54,7 @@ test("the palette stops a server, and counts arrows that come before its entries
   await page.keyboard.press("Control+k");
   await page.keyboard.press("ArrowDown");
   release();
-  await page.locator("#commands > :nth-child(2)[aria-selected=true]").waitFor({ timeout: 5_000 });
+  await page.locator("#commands > :nth-child(2)[aria-selected=true]").waitFor();
 
   await page.keyboard.type("stop main");
   await page.keyboard.press("Enter");

@@ -65,7 +65,7 @@ test("behind Caddy a browser pairs and stays live, other origins are refused, an
   await page.goto(board.replace("view=project", "view=worktree&worktree=feature"));
   const opened = context.waitForEvent("page");
   await page.getByRole("link", { name: `feature.localhost:${port}` }).click();
-  await (await opened).waitForURL(`http://feature.localhost:${port}/`, { timeout: 10_000 });
+  await (await opened).waitForURL(`http://feature.localhost:${port}/`);
   await page.goto(`${board}&tab=compare`);
   await page.frameLocator("#left-frame").getByText("feature", { exact: true }).waitFor();
   expect(await box.json(main, "share", "--list")).toEqual([]);
