@@ -4,7 +4,7 @@ import { callerNotices } from "../../core/slots.ts";
 import { briefingParagraphs } from "../agents/index.ts";
 import { dropReports } from "../context/index.ts";
 import { type WorktreeListener, worktreeListeners } from "../worktree-state/index.ts";
-import { commitHolders } from "../worktrees/index.ts";
+import { afterUnmerge, commitHolders } from "../worktrees/index.ts";
 import { Closer } from "./closing.ts";
 import { briefOnDrop, DropNotices, findDropReport } from "./drop-reports.ts";
 import { landWorktrees, queueMergeRequests, queueWorktrees } from "./land-operations.ts";
@@ -49,6 +49,11 @@ export const mergeQueueFeature: Feature = {
     callerNotices.provide((caller, app) => app.use(DropNotices).take(caller)),
     dropReports.provide(findDropReport),
     briefingParagraphs.provide(briefOnDrop),
+    afterUnmerge.provide((app, mergeId) => {
+      const store = app.use(QueueStore);
+      const undone = store.all().filter(({ id }) => id === mergeId);
+      return store.addNote(undone, "It has been unmerged since.");
+    }),
     commitHolders.provide((app, { id }) =>
       app.use(QueueStore).latest(id)?.closed === false ? "the merge queue" : undefined,
     ),

@@ -41,6 +41,7 @@ export {
 export * from "./review/operations.ts";
 export {
   afterStart,
+  afterUnmerge,
   commitHolders,
   mergedElsewhere,
   pullRequestBases,

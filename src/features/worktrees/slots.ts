@@ -15,6 +15,9 @@ export interface StartedWorktree {
 /** Runs after a linked worktree is started, resumed or trusted, and never in one that is untrusted. */
 export const afterStart: Slot<(started: StartedWorktree) => Awaitable<void>> = new Slot();
 
+/** Runs once the merge with this id has been taken out of its target. */
+export const afterUnmerge: Slot<(app: App, mergeId: string) => Promise<void>> = new Slot();
+
 /** Which of our own unedited files a merge may replace when it brings these paths. `afterStart` then runs again. */
 export const replaceableFiles: Slot<(app: App, worktree: string, arriving: string[]) => string[]> = new Slot();
 

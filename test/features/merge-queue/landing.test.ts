@@ -31,6 +31,8 @@ test("a batch takes one run and one move of the target, and each task can be und
   await box.json(main, "wt", "unmerge", "b");
   expect(["a.txt", "b.txt", "c.txt"].filter(has)).toEqual(["a.txt", "c.txt"]);
   expect(read(paths[1], "b.txt")).toBe("b");
+  const noted = (await box.json(main, "wt", "queue")).filter(({ notes }) => notes);
+  expect(noted).toMatchObject([{ branch: "b", notes: ["It has been unmerged since."] }]);
 });
 
 test("each task that cannot land is dropped with its own reason, and the rest land", async () => {

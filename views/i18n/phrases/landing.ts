@@ -39,6 +39,7 @@ export const landingPhrases: Phrases = {
   "{1} is a base, and has no pull request.": "{1} jest bazą i nie ma pull requesta.",
   "This repository has no remote.": "To repozytorium nie ma zdalnego odpowiednika.",
   "{1} and {2} are not both on one known forge.": "{1} i {2} nie leżą w jednym znanym serwisie.",
+  "It has been unmerged since.": "To scalenie zostało potem cofnięte.",
   "Its worktree was removed while it waited.": "Drzewo usunięto, gdy zadanie czekało.",
   "Only a person may have the queue push.": "Tylko człowiek może zlecić kolejce wypychanie.",
   "A snapshot or a commit belongs to one task.": "Migawka lub commit należy do jednego zadania.",

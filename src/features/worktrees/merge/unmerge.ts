@@ -11,6 +11,7 @@ import { branchTip, isAncestor } from "../refs.ts";
 import { restoreRemoval } from "../removal/restore.ts";
 import { listRestorable } from "../removal/restore-operations.ts";
 import type { ScriptCall } from "../scripts.ts";
+import { afterUnmerge } from "../slots.ts";
 import { createCheckout, finishCheckout } from "../start/checkout.ts";
 import { assertFolderFree, renameFolder } from "../start/folder.ts";
 import { rereadWorktree } from "../start/names.ts";
@@ -143,6 +144,7 @@ async function unmergeWhileLocked(
   const ofTask = reapplied ? await moveWorktree(app, repository, task, taskTip, reapplied, reason) : undefined;
   const copies = [ofTarget, ofTask].flatMap((moved) => moved?.keptCopies ?? []);
   if (merge.branch && task.branch) await restoreChildren(app, repository, merge.branch, task.branch);
+  for (const react of app.contributions(afterUnmerge)) await react(app, id);
   await forgetMerge(app, id);
   announceWorktreeChange(app, path);
   return { method, mayBePushed, head: to, task, restored, keptCopies: copies.length > 0 ? copies : undefined };
