@@ -3,6 +3,7 @@ import { Hono } from "hono";
 import type { App } from "../core/app.ts";
 import { conflict } from "../core/errors.ts";
 import { Pairing } from "../features/devices/index.ts";
+import { Absences } from "../features/servers/index.ts";
 import { apiRoutes } from "../http/api.ts";
 import { failureResponse } from "../http/failure.ts";
 import { HttpListener } from "../http/listener.ts";
@@ -63,6 +64,7 @@ export async function startController(start: StartOptions, mode: ControllerMode)
 
   // The controller leaves its working directory, so that the user can remove the worktree that it was started from.
   process.chdir("/");
+  app.use(Absences).toPolish = async (failure) => (await import("../dashboard/polish-failure.ts")).toPolish(failure);
   const started = (async () => {
     for (const feature of app.features) await feature.start?.(app);
   })();

@@ -27,6 +27,7 @@ export * from "./https/operations.ts";
 export { PrivatePorts } from "./process/private-ports.ts";
 export type { ServerState } from "./process/server.ts";
 export * from "./profiles/operations.ts";
+export { Absences } from "./sites/absences.ts";
 export { findPreviewAt, routeRemoteRequest } from "./sites/remote.ts";
 export { Sites } from "./sites/sites.ts";
 export * from "./status/operations.ts";

@@ -154,6 +154,21 @@ test("previews have unique, lasting names, start on a visit, and say so while th
   expect(await previews()).toMatchObject(urls);
 });
 
+test("a failed server's page gives the cause and the advice in the browser's language", async () => {
+  await using box = new Sandbox();
+  const { main, feature, port } = await box.project();
+  await box.json(main, "up");
+  box.write(feature, { "server.js": 'throw new Error("No such table")' });
+  const { message, hint } = await box.failure(feature, "server", "preview");
+  const read = (language) =>
+    fetchText(`http://feature.localhost:${port}`, { headers: { ...BROWSER, "accept-language": language } });
+  const [english, polish] = [await read("en"), await read("pl")];
+  for (const page of [english, polish]) expect(page).toContain("Error: No such table");
+  for (const text of [message, hint.slice(0, 12)])
+    expect([english, polish].map((page) => page.includes(text))).toEqual([true, false]);
+  expect(polish).toContain("Usuń przyczynę");
+});
+
 test.each(FAMILIES)("a program on the stable port at %s is named and left alone", async (address) => {
   await using box = new Sandbox();
   const { main, port } = await box.project();

@@ -1,7 +1,7 @@
 import { STATUS_CODES } from "node:http";
 import { html } from "hono/html";
 import type { RequestHead } from "./head.ts";
-import { wantsPage } from "./visitor.ts";
+import { wantsPage, wantsPolishPage } from "./visitor.ts";
 
 const en = {
   starting: "is starting",
@@ -67,7 +67,7 @@ function page({ state, subject, detail }: Notice, language: "en" | "pl"): string
 /** A whole HTTP response: a page for a browser, text for anything else. */
 export function noticeResponse(notice: Notice, head: RequestHead): string {
   const status = STATUS[notice.state] ?? 503;
-  const language = head.headers.get("accept-language")?.startsWith("pl") ? "pl" : "en";
+  const language = wantsPolishPage(head) ? "pl" : "en";
   const [type, body] = wantsPage(head)
     ? ["text/html", page(notice, language)]
     : ["text/plain", `${notice.subject} ${en[notice.state]}.\n${notice.detail ?? ""}\n`];

@@ -12,6 +12,10 @@ export function wantsPage({ method, headers }: RequestHead): boolean {
   return method === "GET" && (headers.get("accept")?.includes("text/html") ?? false);
 }
 
+export function wantsPolishPage(head: RequestHead): boolean {
+  return wantsPage(head) && (head.headers.get("accept-language")?.startsWith("pl") ?? false);
+}
+
 /** The user, at this machine, has just clicked a link or typed the address. */
 export function isUserVisit({ headers, arrival }: RequestHead): boolean {
   return !arrival.isRemote && headers.get("sec-fetch-user") === "?1";

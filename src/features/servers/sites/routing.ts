@@ -1,6 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { App } from "../../../core/app.ts";
-import { shellWord } from "../../../system/text.ts";
 import { listMounts } from "../../projects/index.ts";
 import { refreshWorktrees } from "../../worktree-state/index.ts";
 import { ServerPool } from "../capacity/pool.ts";
@@ -11,6 +10,7 @@ import type { Notice } from "../gateway/notice.ts";
 import { isUserVisit, mayStartServer, parsePreviewName, wantsPage } from "../gateway/visitor.ts";
 import { type ServerLaunch, siblingSite } from "../process/plan.ts";
 import type { Server } from "../process/server.ts";
+import { Absences } from "./absences.ts";
 import { type Entrance, findMount, type MountedSite, ServerForward, type Visit } from "./forward.ts";
 import { PreviewNames } from "./preview-names.ts";
 import type { Site } from "./site.ts";
@@ -63,7 +63,7 @@ export class Routing {
       if (address) return { address, label: site.project.name };
     }
     if ("subject" in page) return page;
-    if (!page.address || !page.launch) return explainAbsence(page, head, entrance === "stable");
+    if (!page.address || !page.launch) return this.app.use(Absences).explain(page, head, entrance === "stable");
 
     const mounts = await this.listMountedSites(page, page.launch);
     const mount = findMount(mounts, head.target);
@@ -74,7 +74,7 @@ export class Routing {
     const isOvertaken =
       !page.address || (entrance === "stable" && !page.isActive) || (server.state === "starting" && !wantsPage(head));
     if (isOvertaken) return this.routeWithChecks(site, head, entrance, undefined, worktreeId);
-    return this.forward({ entrance, page, mounts }, head) ?? explainAbsence(server, head, false);
+    return this.forward({ entrance, page, mounts }, head) ?? this.app.use(Absences).explain(server, head, false);
   }
 
   /** Undefined if the server that the path leads to is not running. */
@@ -163,18 +163,4 @@ export class Routing {
 function waitForStart(start: Promise<unknown>, head: RequestHead): Promise<boolean> {
   const done = start.then(() => true);
   return wantsPage(head) ? Promise.race([done, delay(PAGE_WAIT_MS, false, { ref: false })]) : done;
-}
-
-/** Says why a server that is not running cannot answer. */
-function explainAbsence(server: Server, head: RequestHead, stable: boolean): Notice {
-  const { label: subject, failure, state } = server;
-  if (state === "starting") return { state, subject };
-  const notice: Notice = { state: state === "failed" ? state : "stopped", subject };
-  // Logs are not for a page that reached this port under another site's name.
-  if (!mayStartServer(head)) return notice;
-  const log = failure?.details?.log;
-  const detail = failure
-    ? [failure.message, failure.hint, "", ...(Array.isArray(log) ? log : [])].join("\n")
-    : `wts server ${stable ? "start" : "preview"} ${shellWord(server.branch)}`;
-  return { ...notice, detail };
 }
