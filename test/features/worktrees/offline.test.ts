@@ -87,3 +87,15 @@ test("with --fetch, --rebase asks the remote once for all tasks, and rebases wha
   const head = tip(pushed);
   expect(await box.json(pushed, "wt", "sync", "--rebase", "--fetch")).toMatchObject({ head, notRebased: "pushed" });
 });
+
+test("--rebase leaves a task that is up to date as it is, if its merge commit resolved a conflict", async () => {
+  const main = repository();
+  const task = box.worktree(main, "task", { "b.txt": "task\n" });
+  box.commit(main, { "b.txt": "main\n" });
+  box.git(task, "merge", "-q", "--no-commit", "--strategy=ours", "main");
+  box.commit(task, { "b.txt": "both\n" });
+  const head = tip(task);
+  const notes = [expect.stringContaining("keeps its merge commits")];
+  expect(await box.json(task, "wt", "sync", "--rebase")).toMatchObject({ head, commits: 0, notes });
+  expect(tip(task)).toBe(head);
+});

@@ -118,6 +118,8 @@ export const worktreePhrases: Phrases = {
     "Nie można już przywrócić {1}, ale części plików nie udało się usunąć.",
   "{1} no longer has the content of {2}.": "{1} nie ma już treści {2}.",
   "{1} and {2} do not point to each other.": "{1} i {2} nie wskazują na siebie nawzajem.",
+  "{1} keeps its merge commits, since it cannot be rebased cleanly.":
+    "{1} zachowuje commity scalające, bo nie da się czysto zmienić bazy.",
   "{1} has commits that are already pushed, so they were not rebased.":
     "{1} ma już wypchnięte commity, więc nie zmieniono ich bazy.",
   "{1} was not rebased: this clone keeps no record of its pushes, and {2} did not answer.":

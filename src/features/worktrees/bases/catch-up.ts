@@ -97,6 +97,11 @@ function rebaseOntoBase(how: CatchUp): Promise<string> {
   return buildMergeCommit({ cwd, target, source, strategy: "rebase", hint, rehearsal, inherited, superseded });
 }
 
+/** Whether a rebase failed on the task's history. Its commits may conflict one by one, and yet not as a whole. */
+export function stopsOnlyRebase(error: unknown): boolean {
+  return ["merge_conflict", "rebase_drops_changes", "base_diverged"].includes(errorCode(error) ?? "");
+}
+
 /** A commit with the task's work on top of all that its base has. Commits that a remote has are never rewritten. */
 export async function buildCatchUp(how: CatchUp): Promise<CaughtUp> {
   const merge = async (): Promise<CaughtUp> => ({ commit: await mergeBaseIntoTask(how), method: "merge" });
@@ -106,9 +111,7 @@ export async function buildCatchUp(how: CatchUp): Promise<CaughtUp> {
   try {
     return { commit: await rebaseOntoBase(how), method: "rebase" };
   } catch (error) {
-    // The task's commits may conflict one by one, and yet not as a whole.
-    const mayMerge = ["merge_conflict", "rebase_drops_changes", "base_diverged"].includes(errorCode(error) ?? "");
-    if (how.rebase || !mayMerge) throw error;
+    if (how.rebase || !stopsOnlyRebase(error)) throw error;
     return merge();
   }
 }

@@ -15,7 +15,7 @@ import { isAncestor } from "../refs.ts";
 import type { ScriptCall } from "../scripts.ts";
 import { rereadWorktree } from "../start/names.ts";
 import { submoduleProblems } from "../submodules.ts";
-import { buildCatchUp, NOT_REBASED } from "./catch-up.ts";
+import { buildCatchUp, type CaughtUp, NOT_REBASED, stopsOnlyRebase } from "./catch-up.ts";
 import { recordForks } from "./forks.ts";
 import { rememberBase, toRemembered } from "./remember.ts";
 import { foreignCommits, requireTaskBase, type TaskBase } from "./task-base.ts";
@@ -93,9 +93,17 @@ export async function syncWhileLocked(
   }
 
   const how = { cwd: path, task: { name: worktreeLabel(task), commit: head }, base, rebase, answers };
-  const { commit, method, notRebased, note } = await buildCatchUp(how);
+  const { commit, method, notRebased, note } = await buildCatchUp(how).catch((error: unknown): CaughtUp => {
+    // It lacks nothing, so a conflict that one of its merges has resolved is no reason to fail.
+    if (!straightens || !stopsOnlyRebase(error)) throw error;
+    const note = `${how.task.name} keeps its merge commits, since it cannot be rebased cleanly.`;
+    return { commit: head, method: "merge", note };
+  });
   const notes = synced.notes.concat(note ?? []);
-  if (commit === head) return { ...synced, notRebased, notes };
+  if (commit === head) {
+    await remember(true);
+    return { ...synced, notRebased, notes };
+  }
   await assertNobodyWorks(call, scope, task, ASK_THE_AGENT);
   call.pointOfNoReturn();
   await assertUndisturbed(app, task, head, commit);
