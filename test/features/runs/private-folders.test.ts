@@ -139,6 +139,18 @@ test("each run has its own GODEBUG, by which Go keys its cached test results", a
   expect(first.tail.at(-1)).not.toBe(second.tail.at(-1));
 });
 
+test("a set-up keeps the user's own GODEBUG and BUN_OPTIONS, and the command does not get them", async () => {
+  const echo = (name) => `echo ${name} $GODEBUG $BUN_OPTIONS`;
+  box.write(box.home, { "with-bun/bun": "#!/bin/sh\n" });
+  const setup = `[worktrees]\nsetup = [["sh", "-c", "${echo("set-up")} > ~/said"]]\n`;
+  const main = repository({ test: `cat ~/said; ${echo("command")}` }, { "package.json": "{}" }, setup);
+  const env = { GODEBUG: "http2client=0", BUN_OPTIONS: "--smol", PATH: `${box.home}/with-bun:${box.bin}` };
+  const [ofSetup, ofCommand] = (await withVariables(main, env)).tail.slice(-2);
+  const copies = process.platform === "linux" ? " --backend=copyfile" : "";
+  expect(ofSetup).toMatch(new RegExp(`^set-up http2client=0,wtsrun=\\w+ --smol${copies}$`));
+  expect(ofCommand).toMatch(new RegExp(`^command wtsrun=\\w+${copies}$`));
+});
+
 test("keys and personal folders are not copied, whichever link leads to them", async () => {
   box.write(box.home, { "safe/aws/credentials": "key\n", ".ssh/id": "key\n", "Library/CloudStorage/Box/file": "" });
   const links = { ".aws": "safe/aws", ".tool-key": ".ssh/id", Box: "Library/CloudStorage/Box" };

@@ -2,7 +2,7 @@ import { lstatSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { AppError, failed, notFound } from "../../../core/errors.ts";
 import { report } from "../../../system/diagnostics.ts";
-import { childEnvironment } from "../../../system/environment.ts";
+import { childEnvironment, type Environment } from "../../../system/environment.ts";
 import { listWorktrees, type Worktree, worktreeLabel } from "../../../system/git/repository.ts";
 import { type Command, describeExit } from "../../../system/processes/spawn.ts";
 import type { RunScope, WorktreeEnvironment } from "../../environment/index.ts";
@@ -144,10 +144,11 @@ async function openWorkspace(
   scope.isUntrusted = given.source === undefined;
   const place = locateCheckout(root, worktrees);
   const folders = await openPrivateFolders(execution, workspace, place.layout);
-  const setVariables = async (): Promise<void> => {
-    scope.variables = { ...folders.variables, ...(await listToolSettings(workspace, run.searchPath)) };
+  const setVariables = async (inherited: Environment): Promise<void> => {
+    scope.variables = { ...folders.variables, ...(await listToolSettings(workspace, run.searchPath, inherited)) };
   };
-  await setVariables();
+  // A set-up has the user's variables, which a download may need.
+  await setVariables(childEnvironment(run.searchPath));
   scope.cleanup.defer(() => folders.home.handOver(BUILD_CACHES));
   return {
     ...place,
@@ -165,8 +166,8 @@ async function openWorkspace(
         given.source !== undefined &&
         (await providePythonEnvironment(given.source, root, recipe, run.searchPath, folders.pythons));
       folders.home.endSetup();
-      // The set-up may have installed an installer.
-      if (hasInstalled) await setVariables();
+      // The command inherits none, and the set-up may have installed an installer.
+      await setVariables({});
       return hasInstalled || hasCopied;
     },
   };

@@ -19,8 +19,22 @@ async function listInstallerSettings({ folder, root }: Workspace, searchPath: st
   return settings;
 }
 
-/** The variables that keep a run's tools from passing anything to a later run through the caches that they share. */
-export async function listToolSettings(workspace: Workspace, searchPath: string): Promise<Environment> {
+/** These hold a list, with this between its parts. */
+const LISTS: Record<string, string> = { GODEBUG: ",", BUN_OPTIONS: " " };
+
+/**
+ * The variables that keep a run's tools from passing anything to a later run through the caches that they share.
+ * What `inherited` has in a list stays at its front.
+ */
+export async function listToolSettings(
+  workspace: Workspace,
+  searchPath: string,
+  inherited: Environment,
+): Promise<Environment> {
+  const settings = await listInstallerSettings(workspace, searchPath);
   // Go takes a cached test result only for the same GODEBUG, and ignores a setting that it does not know.
-  return { ...(await listInstallerSettings(workspace, searchPath)), GODEBUG: `wtsrun=${randomId(8)}` };
+  settings.GODEBUG = `wtsrun=${randomId(8)}`;
+  for (const [name, separator] of Object.entries(LISTS))
+    if (settings[name] && inherited[name]) settings[name] = [inherited[name], settings[name]].join(separator);
+  return settings;
 }
