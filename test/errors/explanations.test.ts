@@ -43,6 +43,10 @@ test.each([
   ["Git failed in /code/shop: fatal: '/code/shop' is odd", "Git failed in main: fatal: '/code/shop' is odd"],
   ["/code/shop/.env is not a regular file.", "/code/shop/.env is not a regular file."],
   ["`git -C /code/shop log` in /code/shop was silent for 9 s.", "`git -C /code/shop log` in main was silent for 9 s."],
+  [
+    "Failed in /code/shop:\n\tgit config safe.directory /code/shop",
+    "Failed in main:\n\tgit config safe.directory /code/shop",
+  ],
   ["/code/shop login is already in use.", "/code/shop login is already in use."],
 ])("a worktree goes by its name, unless the path is the matter: %s", (message, shown) => {
   expect(translate(en, message)).toBe(shown);

@@ -22,7 +22,7 @@ export const ABOUT_A_PATH: Phrases = {
 
 const aboutAPath = new Phrasebook(ABOUT_A_PATH);
 
-/** Puts each worktree's name in place of its path. A command keeps its paths, and so does a file inside a worktree. */
+/** Puts each worktree's name in place of its path. A command and its indented output keep theirs, and so does a file inside. */
 export function nameWorktrees({ worktreeNames }: Locale, text: string): string {
   const mentioned = text.includes("/") ? [...worktreeNames.keys()].filter((path) => text.includes(path)) : [];
   if (mentioned.length === 0) return text;
@@ -30,7 +30,7 @@ export function nameWorktrees({ worktreeNames }: Locale, text: string): string {
   const anyPath = mentioned.sort((a, b) => b.length - a.length).map(RegExp.escape);
   const whole = `(?<=^|[ (])(?:${anyPath.join("|")})(?=[.,:;)]*(?:\\s|$))`;
   const matter = aboutAPath.divide(text).flatMap(({ translation }) => translation?.match(new RegExp(whole, "g")) ?? []);
-  return text.replace(new RegExp(`\`[^\`]*\`|${whole}`, "g"), (found) =>
+  return text.replace(new RegExp(`\`[^\`]*\`|\\n[ \\t].*|${whole}`, "g"), (found) =>
     matter.includes(found) ? found : (worktreeNames.get(found) ?? found),
   );
 }
