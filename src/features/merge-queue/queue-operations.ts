@@ -74,12 +74,13 @@ async function findNamed(app: App, scope: Scope, names: string[]): Promise<Liste
   return listed;
 }
 
-/** With a version, it waits a while for the answer to differ from that one. */
+/** With a version, it waits a while for the answer to differ from that one. The requests of `taskPaths` are part of it. */
 function readQueue(
   { app, signal }: Call,
   repository: string,
   list: () => Awaitable<Listed>,
   known: string | undefined,
+  taskPaths: string[] = [],
 ): Promise<QueueView> {
   const read = async (): Promise<QueueView> => {
     const listed = await list();
@@ -88,7 +89,8 @@ function readQueue(
     return { ...view, version: digest(view) };
   };
   if (!known) return read();
-  const on = [{ topic: "merge-queue" as const, subject: repository }];
+  const ofTasks = taskPaths.map((subject) => ({ topic: "worktrees" as const, subject }));
+  const on = [{ topic: "merge-queue" as const, subject: repository }, ...ofTasks];
   return app.events.waitFor({ on, read, until: ({ version }) => version !== known, ms: MAX_WAIT_MS, signal });
 }
 
@@ -110,7 +112,8 @@ export const getMergeQueue = defineOperation({
     const scope = await resolveScope(app, input, call.caller);
     const list = (): Awaitable<Listed> =>
       input.worktrees ? findNamed(app, scope, input.worktrees) : { entries: listEntries(app, scope.repository) };
-    return readQueue(call, scope.repository, list, input.version);
+    const taskPaths = input.worktrees?.flatMap((wanted) => findWorktree(scope, wanted)?.path ?? []);
+    return readQueue(call, scope.repository, list, input.version, taskPaths);
   },
   shorten: ({ entries, trials, requested, version }) => ({
     entries: entries.slice(0, ENTRIES_FOR_MCP).map((entry) => {

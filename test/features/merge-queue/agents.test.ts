@@ -114,6 +114,21 @@ test("an agent's command waits through the approval, and ends with the failing l
   expect(await waited).toMatchObject({ code: 1, stdout: expect.stringContaining("│ FAIL bad-waiting is broken") });
 });
 
+test("a wait on a request that is turned down does not report an earlier landing", async () => {
+  const { task, land } = gatedRepository(box);
+  const own = task("twice");
+  await land("twice", "--keep");
+  box.commit(own, { "more.txt": "" });
+  const [{ requestId }] = await box.json(own, "wt", "land", AS_AGENT);
+  const waiting = box.spawn(own, [...box.command, "wt", "queue", "twice", "--wait"], AS_AGENT);
+  await until(() => waiting.output.stderr.includes("waits for a person"));
+  await box.api("reject_merge", { requestId });
+  expect(await waiting.done).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("did not enter the merge queue"),
+  });
+});
+
 test("where the user allows it, a repair that such an agent asks to land needs no second approval", async () => {
   box.write(box.home, { [box.configFile]: "[merge_queue]\nrequeue_repairs = true\n" });
   using _restore = { [Symbol.dispose]: () => box.write(box.home, { [box.configFile]: "" }) };

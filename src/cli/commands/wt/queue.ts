@@ -1,7 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { type Command, Option } from "commander";
 import { Connection } from "../../../client/connection.ts";
-import { errorCode, failed, invalid } from "../../../core/errors.ts";
+import { errorCode, failed, invalid, notFound } from "../../../core/errors.ts";
 import type * as queue from "../../../features/merge-queue/index.ts";
 import { call } from "../../call.ts";
 import { command, integer, type ProjectOption, withProject } from "../../command.ts";
@@ -109,7 +109,15 @@ async function showQueue(names: string[], options: QueueOptions): Promise<void> 
     call<typeof queue.getMergeQueue>("get_merge_queue", { projectId, worktrees: first ? names : undefined, version });
   let view = await read();
   if (wait) for (const line of describeUnapproved(view.requested)) showProgress(line);
+  const earlier = view.entries.filter(({ branch }) => view.requested?.includes(branch));
   while (wait && view.requested) view = await read(view.version);
+  const unqueued = wait && earlier.find(({ entryId }) => view.entries.some((entry) => entry.entryId === entryId));
+  if (unqueued)
+    throw notFound(
+      "queue_entry_not_found",
+      `${unqueued.branch} did not enter the merge queue: its request was turned down, or answered in another way.`,
+      "`wts wt list` shows what has become of it.",
+    );
   const awaited = view.entries.filter(({ closed }) => first || !closed);
   const describeNamed = (): string =>
     [describeEntries(view.entries), ...describeUnapproved(view.requested)].filter(Boolean).join("\n");
