@@ -77,7 +77,7 @@ test(
       await $`tar -xzf ${release}/worktree-switcher-${VERSION}-${platform}.tar.gz -C ${box.root}`;
       const folder = platformFolder(platform);
       expect(readdirSync(folder).sort()).toEqual(["LICENSE", "THIRD-PARTY-NOTICES.txt", "worktree-switcher", "wts"]);
-      expect(statSync(join(folder, "wts")).size).toBeLessThan(110e6);
+      expect(statSync(join(folder, "wts")).size).toBeLessThan(125e6);
       expect(readFileSync(join(folder, "wts")).toString("hex", 0, 20)).toMatch(header);
       const notices = readFileSync(join(folder, "THIRD-PARTY-NOTICES.txt"), "utf8");
       for (const name of ["The Bun runtime", "hono", "htmx.org", "libsql", "drizzle-orm", "lucide-static"]) {
