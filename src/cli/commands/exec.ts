@@ -32,7 +32,7 @@ export async function runInTerminal(
   const program = requireProgram(name, cwd, env.PATH);
   let wasInterrupted = false;
   try {
-    const child = spawn(program, args, { cwd, env, argv0: name, stdio: "inherit" });
+    // Before the command starts, or a signal that came in between would end us and leave it running.
     using listeners = new DisposableStack();
     for (const signal of [...KEYBOARD_SIGNALS, ...PASSED_SIGNALS]) {
       const onSignal = (): void => {
@@ -42,6 +42,7 @@ export async function runInTerminal(
       process.on(signal, onSignal);
       listeners.defer(() => void process.off(signal, onSignal));
     }
+    const child = spawn(program, args, { cwd, env, argv0: name, stdio: "inherit" });
     const [code, signal] = (await once(child, "exit")) as [number | null, NodeJS.Signals];
     return { code: code ?? 128 + constants.signals[signal], wasInterrupted };
   } catch (error) {

@@ -225,6 +225,9 @@ test("exec runs in the caller's folder with its input, and passes on the exit st
   child.kill("SIGTERM");
   expect((await done).code).toBe(143);
   expect(await isRunning(pid)).toBe(false);
+
+  const signalsAtOnce = await box.wts(main, "exec", "--", "sh", "-c", "kill $PPID; exec sleep 20");
+  expect(signalsAtOnce.code).toBe(143);
 });
 
 test("exec gives the command the terminal, and Ctrl-C is the command's to handle", async () => {

@@ -101,9 +101,9 @@ export async function logs({ lines, follow = false }: { lines: number; follow?: 
     return show({ lines: output ? output.split("\n") : [] }, () => output || "The log is empty.");
   }
   const [program = "", ...args] = argv;
+  for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(0));
   const reader = spawn(program, args, { stdio: ["ignore", "pipe", "inherit"] });
   process.on("exit", () => reader.kill());
-  for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(0));
   createInterface({ input: reader.stdout }).on("line", (line) => print(line));
   const [code] = await once(reader, "close");
   process.exitCode = code ? 1 : 0;
