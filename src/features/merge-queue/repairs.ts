@@ -6,6 +6,7 @@ import { toAppError } from "../../core/errors.ts";
 import { Serial } from "../../core/jobs/serial.ts";
 import { report } from "../../system/diagnostics.ts";
 import { type Worktree, worktreeLabel } from "../../system/git/repository.ts";
+import type { Snapshot } from "../../system/snapshot/take.ts";
 import { takeSnapshot } from "../../system/snapshot/take.ts";
 import { AgentMessages } from "../agents/index.ts";
 import { refreshWorktrees } from "../worktree-state/index.ts";
@@ -28,9 +29,14 @@ export async function sendBack(app: App, entry: Entry): Promise<void> {
 }
 
 /** The task as it is now, to land in the way that was approved for the entry. Undefined if nothing has changed. */
-async function readRepair(app: App, entry: Entry, task: Worktree, message?: string): Promise<Candidate | undefined> {
+async function readRepair(
+  app: App,
+  entry: Entry,
+  task: Worktree,
+  now: Snapshot,
+  message?: string,
+): Promise<Candidate | undefined> {
   const { into, strategy, keep, removeBranch, push } = entry;
-  const now = await takeSnapshot(task.path);
   if (now.head === entry.head && !now.dirty) return undefined;
   const fallback = now.dirty ? `Repair ${worktreeLabel(entry)}` : undefined;
   const commitMessage =
@@ -46,7 +52,8 @@ export async function findAllowedRepairs(app: App, asked: Candidate[]): Promise<
   for (const { task, options } of asked) {
     const entry = app.use(QueueStore).latest(task.id);
     const isAllowed = entry?.branch === task.branch && isRepairable(app, entry) && hasAttemptsLeft(app, entry);
-    const repair = isAllowed && (await readRepair(app, entry, task, options.commitMessage));
+    const repair =
+      isAllowed && (await readRepair(app, entry, task, await takeSnapshot(task.path), options.commitMessage));
     if (!repair) return undefined;
     repairs.push({ ...repair, options: { ...repair.options, seen: options.seen } });
   }
@@ -59,7 +66,9 @@ async function putForward(app: App, entry: Entry, agent: Identity): Promise<bool
   const store = app.use(QueueStore);
   const scope = { repository, worktrees: await refreshWorktrees(app, repository) };
   const task = scope.worktrees.find(({ id, branch }) => id === entry.worktreeId && branch === entry.branch);
-  const repair = task && (await readRepair(app, entry, task));
+  if (!task) return false;
+  const now = await takeSnapshot(task.path);
+  const repair = await readRepair(app, entry, task, now);
   if (!repair) return false;
 
   const caller = { ...store.callerFor(entry), ...agent };
@@ -67,7 +76,7 @@ async function putForward(app: App, entry: Entry, agent: Identity): Promise<bool
   if (readQueueSettings(app.paths).requeue_repairs || readWorktreeSettings(app.paths).agents_may_merge) {
     await admit(call, scope, [repair]);
   } else {
-    const [request, now] = await Promise.all([findMergeRequest(app, task), takeSnapshot(task.path)]);
+    const request = await findMergeRequest(app, task);
     if (request?.tree !== now.tree || request.head !== now.head) await requestMerge(call, scope, task, repair.options);
     await store.update([entry], () => ({ repair: "requested" }));
   }
