@@ -33,4 +33,4 @@ export interface Watchable {
 export const watchables: Slot<Watchable> = new Slot();
 
 /** Takes what a caller should be told along with its next answer, whatever it asked. */
-export const callerNotices: Slot<(caller: Caller, app: App) => string | undefined> = new Slot();
+export const callerNotices: Slot<(caller: Caller, app: App) => Awaitable<string | undefined>> = new Slot();

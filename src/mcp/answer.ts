@@ -61,9 +61,8 @@ export async function answerMcp(app: App, request: Request, caller: Caller, tool
         },
         (error: unknown) => toolFailure(error, tool),
       );
-      const notices = request.signal.aborted
-        ? []
-        : app.contributions(callerNotices).flatMap((take) => take(caller, app) ?? []);
+      const takers = request.signal.aborted ? [] : app.contributions(callerNotices);
+      const notices = (await Promise.all(takers.map((take) => take(caller, app)))).flatMap((text) => text ?? []);
       return { ...result, content: [...result.content, ...notices.map((text) => ({ type: "text" as const, text }))] };
     },
   });

@@ -63,6 +63,7 @@ const en = {
     given_up: "Its agent has not repaired it",
     no_attempts_left: "It has had all its attempts",
   },
+  since: { refused: "A later request was refused", merged: "Merged since, without the queue" },
   dropped: (name: string, into: string) => `${name} did not land on ${into}`,
   see: "See why",
 };
@@ -130,6 +131,7 @@ const pl: typeof en = {
     given_up: "Agent go nie naprawił",
     no_attempts_left: "Wyczerpało wszystkie próby",
   },
+  since: { refused: "Późniejszą prośbę odrzucono", merged: "Później scalone poza kolejką" },
   dropped: (name, into) => `Nie scalono ${name} do ${into}`,
   see: "Zobacz dlaczego",
 };

@@ -30,4 +30,4 @@ export type { Agent } from "./tables.ts";
 export * from "./talk/operations.ts";
 export type { AgentRequest } from "./talk/request.ts";
 export { installedAgentTypes, modelName } from "./types/settings.ts";
-export { replaceWorktreeNotices, takeWorktreeNotices } from "./worktree-notices.ts";
+export { replaceWorktreeNotices, takeWorktreeNotice, type WorktreeNotice } from "./worktree-notices.ts";

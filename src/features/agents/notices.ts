@@ -10,7 +10,7 @@ const WAITING = /^notice-[\w-]+\.md$/;
 /** The rest wait for the next chance, so that a prompt or a tool's answer stays within its limit. */
 const MAX_AT_ONCE = 3;
 
-function listWaiting(folder: string): string[] {
+export function listWaiting(folder: string): string[] {
   const names = existsSync(folder) ? readdirSync(folder) : [];
   return names.filter((name) => WAITING.test(name)).map((name) => join(folder, name));
 }

@@ -18,7 +18,7 @@ import { WorktreeStates } from "../worktree-state/index.ts";
 import { Moves, migrationCollision, moveFacts, worktreeConflicts } from "../worktrees/index.ts";
 
 /** Says why the merge queue has dropped a worktree's present commit, if it has. */
-export const dropReports: Slot<(app: App, worktree: Worktree) => string | undefined> = new Slot();
+export const dropReports: Slot<(app: App, worktree: Worktree) => Promise<string | undefined>> = new Slot();
 
 export const worktreeOverview = z.object({
   ...worktreeFacts.pick({ receipts: true, servers: true, pullRequest: true, pushRequested: true }).shape,
@@ -89,7 +89,7 @@ export async function readWorktreeOverview({ app }: Call, scope: Scope, worktree
     pullRequest: facts.pullRequest,
     pushRequested: facts.pushRequested,
     ...(await app.use(Moves).describe(repository, worktree)),
-    droppedFromQueue: app.contributions(dropReports).map((find) => find(app, worktree))[0],
+    droppedFromQueue: await app.contributions(dropReports).map((find) => find(app, worktree))[0],
     reservations: (project ? [project] : app.use(Projects).list(repository)).flatMap(({ id, name }) => {
       const reservation = app.use(Reservations).current(id);
       return reservation ? { project: name, ...describeReservation(reservation) } : [];

@@ -4,8 +4,9 @@ import { callerNotices } from "../../core/slots.ts";
 import { briefingParagraphs } from "../agents/index.ts";
 import { dropReports } from "../context/index.ts";
 import { type WorktreeListener, worktreeListeners } from "../worktree-state/index.ts";
-import { afterUnmerge, commitHolders } from "../worktrees/index.ts";
+import { afterMergeDecision, afterUnmerge, commitHolders } from "../worktrees/index.ts";
 import { Closer } from "./closing.ts";
+import { Decisions } from "./decisions.ts";
 import { briefOnDrop, DropNotices, findDropReport } from "./drop-reports.ts";
 import { landWorktrees, queueMergeRequests, queueWorktrees } from "./land-operations.ts";
 import { migrations } from "./migrations/index.ts";
@@ -49,10 +50,12 @@ export const mergeQueueFeature: Feature = {
     callerNotices.provide((caller, app) => app.use(DropNotices).take(caller)),
     dropReports.provide(findDropReport),
     briefingParagraphs.provide(briefOnDrop),
-    afterUnmerge.provide((app, mergeId) => {
+    afterMergeDecision.provide((app, decision) => app.use(Decisions).add(decision)),
+    afterUnmerge.provide(async (app, mergeId) => {
+      await app.use(Decisions).forgetMerge(mergeId);
       const store = app.use(QueueStore);
       const undone = store.all().filter(({ id }) => id === mergeId);
-      return store.addNote(undone, "It has been unmerged since.");
+      await store.addNote(undone, "It has been unmerged since.");
     }),
     commitHolders.provide((app, { id }) =>
       app.use(QueueStore).latest(id)?.closed === false ? "the merge queue" : undefined,
@@ -67,7 +70,9 @@ export const mergeQueueFeature: Feature = {
     };
     app.events.subscribe([{ topic: "merge-queue" }], wake);
     app.events.subscribe([{ topic: "agents" }], ({ subject }) => app.use(Repairs).check(subject));
+    app.events.subscribe([{ topic: "worktrees" }], ({ subject }) => app.use(DropNotices).lookForMergesLater(subject));
     wake();
+    app.use(DropNotices).lookForMergesLater();
     for (const { repairAgentId } of app.use(QueueStore).all()) if (repairAgentId) app.use(Repairs).check(repairAgentId);
   },
   async stop(app) {

@@ -1,4 +1,11 @@
 export * from "./land-operations.ts";
 export * from "./queue-operations.ts";
 export { QueueStore } from "./store.ts";
-export { describeEntries, type EntryView, entryView, isLeftToPerson, type TrialView } from "./view.ts";
+export {
+  type DecisionView,
+  describeEntries,
+  type EntryView,
+  entryView,
+  isLeftToPerson,
+  type TrialView,
+} from "./view.ts";

@@ -1,20 +1,27 @@
-import { basename } from "node:path";
 import { z } from "zod";
 import type { App } from "../../core/app.ts";
 import { hasRole } from "../../core/callers/caller.ts";
-import { conflict, forbidden, notFound } from "../../core/errors.ts";
+import { conflict, forbidden } from "../../core/errors.ts";
 import { line } from "../../core/operations/fields.ts";
 import { type Awaitable, type Call, defineOperation } from "../../core/operations/operation.ts";
 import { MAX_WAIT_MS } from "../../core/operations/protocol.ts";
 import { worktreeLabel } from "../../system/git/repository.ts";
 import { digest } from "../../system/secrets.ts";
 import { findWorktree, projectField, resolveScope, type Scope } from "../projects/index.ts";
-import { findMergeRequest } from "../worktrees/index.ts";
+import { findEntry, type Listed, listAll, listNamed, throwNotQueued } from "./listing.ts";
 import { MergeQueues } from "./queues.ts";
 import { landCommand } from "./reasons.ts";
 import { QueueStore } from "./store.ts";
 import type { Entry } from "./tables.ts";
-import { describeEntries, describeTrials, entryView, listEntries, trialView } from "./view.ts";
+import {
+  decisionView,
+  describeDecision,
+  describeEntries,
+  describeTrials,
+  type EntryView,
+  entryView,
+  trialView,
+} from "./view.ts";
 
 const ENTRIES_FOR_MCP = 30;
 const REASONS_FOR_MCP = 3;
@@ -26,52 +33,21 @@ const version = line(100).optional().describe("Waits up to 20 s for a change fro
 const queueView = z.object({
   entries: z.array(entryView),
   trials: z.array(trialView),
-  /** Those of the named tasks whose request waits for a person. An entry of theirs is from an earlier attempt. */
+  /** The tasks whose request waits for a person. An entry of theirs is from an earlier attempt. */
   requested: z.array(z.string()).optional(),
+  /** The tasks whose last request was refused, or that were merged without the queue. */
+  decided: z.array(decisionView).optional(),
   version: z.string(),
 });
 
 export type QueueView = z.output<typeof queueView>;
 
-interface Listed {
-  entries: Entry[];
-  requested?: string[];
-}
-
-function throwNotQueued(wanted: string): never {
-  throw notFound("queue_entry_not_found", `${wanted} is not in the merge queue.`, "`wts wt queue` lists what is.");
-}
-
-function findEntry(app: App, scope: Scope, wanted: string): Entry {
-  const store = app.use(QueueStore);
-  const all = store.all(scope.repository);
-  const entry =
-    all.find(({ id }) => id === wanted) ??
-    store.latest(findWorktree(scope, wanted)?.id ?? null) ??
-    all.findLast(({ branch, path }) => [branch, path, basename(path)].includes(wanted));
-  return entry ?? throwNotQueued(wanted);
-}
-
 function findWaiting(app: App, scope: Scope, wanted: string): Entry {
-  const entry = findEntry(app, scope, wanted);
+  const entry = findEntry(app, scope, wanted) ?? throwNotQueued(wanted);
   if (entry.state === "queued") return entry;
   const hint =
     entry.state === "landed" ? "`wts wt unmerge` undoes that." : `\`${landCommand(entry)}\` queues it again.`;
   throw conflict("queue_entry_ended", `${worktreeLabel(entry)} no longer waits: its state is ${entry.state}.`, hint);
-}
-
-/** The last entry of each named task, and the tasks that an agent has asked to land and nobody has approved yet. */
-async function findNamed(app: App, scope: Scope, names: string[]): Promise<Listed> {
-  const listed: Required<Listed> = { entries: [], requested: [] };
-  for (const wanted of names) {
-    const task = findWorktree(scope, wanted);
-    const request = task && (await findMergeRequest(app, task));
-    const last = app.use(QueueStore).latest(task?.id ?? null);
-    const isRequested = task && request && (!last || last.queuedAt < request.requestedAt) && last?.state !== "queued";
-    if (isRequested) listed.requested.push(worktreeLabel(task));
-    if (last || !isRequested) listed.entries.push(findEntry(app, scope, wanted));
-  }
-  return listed;
 }
 
 /** With a version, it waits a while for the answer to differ from that one. The requests of `taskPaths` are part of it. */
@@ -85,13 +61,40 @@ function readQueue(
   const read = async (): Promise<QueueView> => {
     const listed = await list();
     const requested = listed.requested?.length ? listed.requested : undefined;
-    const view = { entries: describeEntries(app, listed.entries), trials: describeTrials(app, repository), requested };
+    const decided = listed.decisions?.length ? listed.decisions.map(describeDecision) : undefined;
+    const entries = describeEntries(app, listed.entries);
+    const view = { entries, trials: describeTrials(app, repository), requested, decided };
     return { ...view, version: digest(view) };
   };
   if (!known) return read();
   const ofTasks = taskPaths.map((subject) => ({ topic: "worktrees" as const, subject }));
   const on = [{ topic: "merge-queue" as const, subject: repository }, ...ofTasks];
   return app.events.waitFor({ on, read, until: ({ version }) => version !== known, ms: MAX_WAIT_MS, signal });
+}
+
+/** An entry from before its task's last request or decision is set apart, so that it is not taken for the answer. */
+function shortenQueue({ entries, trials, requested, decided, version }: QueueView): Record<string, unknown> {
+  const isWhole = entries.length <= REASONS_FOR_MCP;
+  const shorten = (entry: EntryView): Record<string, unknown> => {
+    const { branch, state, into, position, expectedAt, flaky, notes } = entry;
+    const reason = entry.reason && (isWhole ? entry.reason : { code: entry.reason.code, other: entry.reason.other });
+    return { branch, state, into, position, expectedAt, flaky, notes, reason };
+  };
+  const isEarlier = ({ branch, endedAt }: EntryView): boolean =>
+    endedAt !== undefined &&
+    (requested?.includes(branch) || (decided ?? []).some((one) => one.branch === branch && one.at >= endedAt));
+  const listed = entries.slice(0, ENTRIES_FOR_MCP);
+  const earlier = listed.filter(isEarlier).map(shorten);
+  const hints = [
+    decided?.some(({ state }) => state === "refused") && "Ask the user why a request was refused before you ask again.",
+    !isWhole && "Name a task in worktrees for its files or failing lines.",
+  ];
+  return {
+    entries: listed.filter((entry) => !isEarlier(entry)).map(shorten),
+    ...{ requested, decided: decided?.slice(-ENTRIES_FOR_MCP), trials, version, total: entries.length },
+    earlierAttempts: earlier.length > 0 ? earlier : undefined,
+    hint: hints.filter(Boolean).join(" ") || undefined,
+  };
 }
 
 export const getMergeQueue = defineOperation({
@@ -110,21 +113,13 @@ export const getMergeQueue = defineOperation({
   async handler(input, call) {
     const { app } = call;
     const scope = await resolveScope(app, input, call.caller);
-    const list = (): Awaitable<Listed> =>
-      input.worktrees ? findNamed(app, scope, input.worktrees) : { entries: listEntries(app, scope.repository) };
-    const taskPaths = input.worktrees?.flatMap((wanted) => findWorktree(scope, wanted)?.path ?? []);
+    const { worktrees: names } = input;
+    const list = (): Promise<Listed> => (names ? listNamed(app, scope, names) : listAll(app, scope));
+    const tasks = names?.flatMap((wanted) => findWorktree(scope, wanted) ?? []) ?? scope.worktrees;
+    const taskPaths = tasks.map(({ path }) => path);
     return readQueue(call, scope.repository, list, input.version, taskPaths);
   },
-  shorten: ({ entries, trials, requested, version }) => ({
-    entries: entries.slice(0, ENTRIES_FOR_MCP).map((entry) => {
-      const { branch, state, into, position, expectedAt, flaky, notes } = entry;
-      const isWhole = entries.length <= REASONS_FOR_MCP;
-      const reason = entry.reason && (isWhole ? entry.reason : { code: entry.reason.code, other: entry.reason.other });
-      return { branch, state, into, position, expectedAt, flaky, notes, reason };
-    }),
-    ...{ trials, requested, version, total: entries.length },
-    hint: entries.length > REASONS_FOR_MCP ? "Name a task in worktrees for its files or failing lines." : undefined,
-  }),
+  shorten: shortenQueue,
 });
 
 export const followQueueEntries = defineOperation({

@@ -7,7 +7,7 @@ import type { EndedState, Outcome, Reason } from "./model.ts";
 import { listAncestors, withParentsFirst } from "./order.ts";
 import { type Approver, type Entry, queueEntries } from "./tables.ts";
 
-const KEEP_ENDED_MS = 7 * 86_400_000;
+export const KEEP_ENDED_MS: number = 7 * 86_400_000;
 
 /** They say who commits, and where the keys and their agents are. */
 const GIT_VARIABLE =

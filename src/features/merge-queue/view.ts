@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { App } from "../../core/app.ts";
 import { worktreeLabel } from "../../system/git/repository.ts";
 import { isoTime } from "../../system/time.ts";
+import { type Decision, Decisions, VERDICTS } from "./decisions.ts";
 import { ENDED_STATES, outcome, REPAIR_STATES, reason } from "./model.ts";
 import { MergeQueues } from "./queues.ts";
 import type { Round } from "./rounds/round.ts";
@@ -32,6 +33,8 @@ export const entryView = outcome.extend({
   reason: reason.optional(),
   /** What came of sending it back to its agent. */
   repair: z.enum(REPAIR_STATES).optional(),
+  /** What has become of its task since it ended, outside the queue. */
+  since: z.enum(VERDICTS).optional(),
   /** It has ended, and its worktree's removal or the message to its agent is done. */
   closed: z.boolean(),
   approvedBy: z.string(),
@@ -50,6 +53,16 @@ export const trialView = z.object({
   expectedAt: z.string().optional(),
 });
 
+/** A refused request, or a direct merge. */
+export const decisionView = z.object({
+  branch: z.string(),
+  state: z.enum(VERDICTS),
+  into: z.string(),
+  by: z.string(),
+  at: z.string(),
+});
+
+export type DecisionView = z.output<typeof decisionView>;
 export type EntryView = z.output<typeof entryView>;
 export type TrialView = z.output<typeof trialView>;
 
@@ -83,11 +96,16 @@ export function describeEntries(app: App, entries: Entry[]): EntryView[] {
       paused: pause && true,
       reason: entry.reason ?? pause,
       repair: entry.repair ?? undefined,
+      since: app.use(Decisions).findAfter(entry)?.verdict,
       approvedBy: entry.approver.name,
       queuedAt: isoTime(entry.queuedAt),
       endedAt: endedAt ? isoTime(endedAt) : undefined,
     };
   });
+}
+
+export function describeDecision({ branch, verdict, into, by, at }: Decision): DecisionView {
+  return { branch, state: verdict, into, by, at: isoTime(at) };
 }
 
 function listQueues(app: App, repository: string): QueueName[] {

@@ -40,9 +40,11 @@ export {
 } from "./review/diff.ts";
 export * from "./review/operations.ts";
 export {
+  afterMergeDecision,
   afterStart,
   afterUnmerge,
   commitHolders,
+  type MergeDecision,
   mergedElsewhere,
   pullRequestBases,
   replaceableFiles,

@@ -15,6 +15,25 @@ export interface StartedWorktree {
 /** Runs after a linked worktree is started, resumed or trusted, and never in one that is untrusted. */
 export const afterStart: Slot<(started: StartedWorktree) => Awaitable<void>> = new Slot();
 
+export interface MergeDecision {
+  verdict: "refused" | "merged";
+  repository: string;
+  worktreeId: string;
+  path: string;
+  branch: string;
+  into: string;
+  mergeId?: string;
+  /** Who refused or merged it. */
+  by: string;
+}
+
+/** Runs when a task's request is refused or the task is merged, before the request goes. */
+export const afterMergeDecision: Slot<(app: App, decision: MergeDecision) => Promise<void>> = new Slot();
+
+export async function runAfterMergeDecision(app: App, decision: MergeDecision): Promise<void> {
+  for (const react of app.contributions(afterMergeDecision)) await react(app, decision);
+}
+
 /** Runs once the merge with this id has been taken out of its target. */
 export const afterUnmerge: Slot<(app: App, mergeId: string) => Promise<void>> = new Slot();
 

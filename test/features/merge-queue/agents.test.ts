@@ -83,6 +83,62 @@ test("an agent that the user started hears of its drop once through a hook, and 
   expect((await agent.call("get_branch_context")).droppedFromQueue).toBeUndefined();
 });
 
+test("a notice says so if its task has changed, and goes once that is merged", async () => {
+  const { main, task, land } = gatedRepository(box);
+  const names = ["same", "edited", "committed", "merged", "by-git", "squashed"];
+  const [same, edited, committed, merged, byGit, squashed] = names.map((name) => task(name, { [`bad-${name}`]: "" }));
+  await land(...names);
+  box.write(edited, { "new.txt": "" });
+  box.commit(committed, { "new.txt": "" });
+  box.git(merged, "mv", "bad-merged", "good");
+  box.commit(merged, {});
+  await box.json(main, "wt", "merge", "merged", "--keep", "--squash");
+  expect(await askHook(merged, "claude", "PostToolUse"), "after our merge").toBe("");
+
+  const agent = await mcpOverStdio(box, main);
+  box.git(main, "merge", "-q", "--squash", "squashed");
+  box.commit(main, {});
+  expect((await agent.call("get_branch_context", { worktreePath: "squashed" })).droppedFromQueue).toBeUndefined();
+  expect(await askHook(squashed, "claude", "PostToolUse"), "after a squash by hand").toBe("");
+  box.git(main, "merge", "-q", "--no-edit", "by-git");
+  expect(await askHook(byGit, "claude", "PostToolUse"), "after a merge by hand").toBe("");
+
+  expect(await askHook(same, "claude", "PostToolUse")).toStartWith("The merge queue could not land");
+  for (const changed of [edited, committed])
+    expect(await askHook(changed, "claude", "PostToolUse")).toMatch(/^What follows is about older content.*> FAIL/s);
+});
+
+test("an agent sees that its request was refused or merged directly, and not an earlier entry in its place", async () => {
+  const { main, task, land } = gatedRepository(box);
+  const [again] = [task("again"), task("fresh")];
+  await land("again", "--keep");
+  box.commit(again, { "more.txt": "" });
+  const worktrees = ["again", "fresh"];
+  const agent = await mcpOverStdio(box, main);
+  const { requests } = await agent.call("land_worktrees", { worktrees });
+  for (const { requestId } of requests) await box.api("reject_merge", { requestId });
+  await box.json(main, "stop");
+
+  const later = await mcpOverStdio(box, main);
+  for (const input of [{ worktrees }, {}])
+    expect(await later.call("get_merge_queue", input)).toMatchObject({
+      entries: [],
+      decided: worktrees.map((branch) => ({ branch, state: "refused" })),
+      earlierAttempts: [{ branch: "again", state: "landed" }],
+    });
+  expect((await box.failure(main, "wt", "queue", "fresh", "--wait")).message).toContain("refused its request");
+
+  await land("again");
+  await box.json(main, "wt", "merge", "fresh");
+  expect(await later.call("get_merge_queue", { worktrees })).toMatchObject({
+    entries: [{ branch: "again", state: "landed" }],
+    decided: [{ branch: "fresh", state: "merged" }],
+  });
+  await box.json(main, "wt", "unmerge", "fresh");
+  expect((await later.call("get_merge_queue")).decided).toBeUndefined();
+  expect((await box.failure(main, "wt", "queue", "fresh")).code).toBe("queue_entry_not_found");
+});
+
 test("the client that asked gets the failing lines with the answer that it waits on, and no other client does", async () => {
   const { main, task } = gatedRepository(box);
   task("asked", { "bad-asked": "" });

@@ -137,12 +137,13 @@ function WhyDropped({ locale, entry }: EntryProps): Html | null {
 export function EndedEntry(props: EntryProps): Html {
   const { locale, entry } = props;
   const t = locale.texts(queueTexts);
-  const { entryId, branch, into, commit, verified, attempt, repair, flaky, notes = [], endedAt = "" } = entry;
+  const { entryId, branch, into, commit, verified, attempt, repair, since, flaky, notes = [], endedAt = "" } = entry;
   const facts = [
     commit ? `${into} ${commit.slice(0, 7)}` : into,
     verified && (verified.length > 0 ? t.verifiedBy(verified.join(", ")) : t.notVerified),
     attempt > 1 && t.attempt(attempt),
     repair && t.repairs[repair],
+    since && t.since[since],
   ];
   return (
     <li id={`entry-${entryId}`}>

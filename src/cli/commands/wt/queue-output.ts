@@ -1,6 +1,12 @@
-import type { EntryView, QueueView, RequestedTask, TrialView } from "../../../features/merge-queue/index.ts";
+import type {
+  DecisionView,
+  EntryView,
+  QueueView,
+  RequestedTask,
+  TrialView,
+} from "../../../features/merge-queue/index.ts";
 import { shortList } from "../../../system/text.ts";
-import { formatDuration } from "../../duration-text.ts";
+import { formatDuration, formatTimeAgo } from "../../duration-text.ts";
 import { paint } from "../../output.ts";
 import { table } from "../../table.ts";
 
@@ -114,8 +120,20 @@ export function describeUnapproved(branches: string[] = []): string[] {
   return branches.map((branch) => `${paint("bold", branch)} waits for a person to approve its request.`);
 }
 
-export async function describeQueue({ entries, trials }: Omit<QueueView, "version">): Promise<string> {
-  if (entries.length === 0) return "The merge queue is empty. `wts wt land NAME…` queues tasks.";
+function describeDecision({ branch, state, into, by, at }: DecisionView): string {
+  const what = state === "refused" ? "Its request was refused" : `It was merged into ${into} without the queue`;
+  return `${paint("bold", branch)}: ${paint(undefined, `${what}, by ${by}, ${formatTimeAgo(at)}.`)}`;
+}
+
+/** What no entry shows. */
+export function describeUnqueued({ requested, decided = [] }: Pick<QueueView, "requested" | "decided">): string[] {
+  return [...describeUnapproved(requested), ...decided.map(describeDecision)];
+}
+
+export async function describeQueue(view: Omit<QueueView, "version">): Promise<string> {
+  const { entries, trials } = view;
+  if (entries.length === 0)
+    return ["The merge queue is empty. `wts wt land NAME…` queues tasks.", ...describeUnqueued(view)].join("\n");
   const rows = await table(entries, [
     { title: "BRANCH", cell: ({ branch }) => paint("bold", branch), minWidth: 16 },
     { title: "STATE", cell: ({ state }) => paint(STYLES[state], state) },
@@ -126,6 +144,7 @@ export async function describeQueue({ entries, trials }: Omit<QueueView, "versio
     ...trials.map((trial) => paint("cyan", describeTrial(trial))),
     rows,
     ...describeRemarks(entries),
+    ...describeUnqueued(view),
     ...(entries.some(isStopped) ? [paint("dim", "`wts wt queue NAME` shows why in full.")] : []),
   ].join("\n");
 }

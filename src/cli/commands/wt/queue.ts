@@ -14,6 +14,7 @@ import {
   describeQueue,
   describeRequests,
   describeUnapproved,
+  describeUnqueued,
 } from "./queue-output.ts";
 
 interface LandOptions extends MergeOptions {
@@ -88,6 +89,26 @@ async function land(worktrees: string[], options: LandOptions): Promise<void> {
   else await show(entries, () => describeEntries(entries) + (wait ? "" : "\nFollow with `wts wt queue --wait`."));
 }
 
+/** Throws unless each task then has an entry to follow, or is merged. */
+async function waitForApproval(read: (version?: string) => Promise<queue.QueueView>): Promise<queue.QueueView> {
+  let view = await read();
+  for (const line of describeUnapproved(view.requested)) showProgress(line);
+  const earlier = view.entries.filter(({ branch }) => view.requested?.includes(branch));
+  while (view.requested) view = await read(view.version);
+  const current = view.entries.filter(({ since }) => !since);
+  const refused = view.decided?.find(
+    ({ state, branch }) => state === "refused" && !current.some((entry) => entry.branch === branch),
+  );
+  const unqueued = refused ?? earlier.find(({ entryId }) => current.some((entry) => entry.entryId === entryId));
+  if (!unqueued) return view;
+  const cause = refused ? `${refused.by} refused its request` : "its request no longer applies";
+  throw notFound(
+    "queue_entry_not_found",
+    `${unqueued.branch} did not enter the merge queue: ${cause}.`,
+    "`wts wt list` shows what has become of it.",
+  );
+}
+
 async function showQueue(names: string[], options: QueueOptions): Promise<void> {
   const { project: projectId, wait, cancel, resume, moveTo } = options;
   const [first] = names;
@@ -107,20 +128,10 @@ async function showQueue(names: string[], options: QueueOptions): Promise<void> 
   }
   const read = (version?: string): Promise<queue.QueueView> =>
     call<typeof queue.getMergeQueue>("get_merge_queue", { projectId, worktrees: first ? names : undefined, version });
-  let view = await read();
-  if (wait) for (const line of describeUnapproved(view.requested)) showProgress(line);
-  const earlier = view.entries.filter(({ branch }) => view.requested?.includes(branch));
-  while (wait && view.requested) view = await read(view.version);
-  const unqueued = wait && earlier.find(({ entryId }) => view.entries.some((entry) => entry.entryId === entryId));
-  if (unqueued)
-    throw notFound(
-      "queue_entry_not_found",
-      `${unqueued.branch} did not enter the merge queue: its request was turned down, or answered in another way.`,
-      "`wts wt list` shows what has become of it.",
-    );
-  const awaited = view.entries.filter(({ closed }) => first || !closed);
+  const view = wait && first ? await waitForApproval(read) : await read();
+  const awaited = view.entries.filter(({ closed, since }) => (first ? !since : !closed));
   const describeNamed = (): string =>
-    [describeEntries(view.entries), ...describeUnapproved(view.requested)].filter(Boolean).join("\n");
+    [describeEntries(view.entries), ...describeUnqueued(view)].filter(Boolean).join("\n");
   if (!wait || awaited.length === 0) return show(view.entries, () => (first ? describeNamed() : describeQueue(view)));
   const entries = await leavingIfRemoved(() => follow(awaited));
   await show(entries, () => describeEntries(entries));

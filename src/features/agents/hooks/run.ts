@@ -16,7 +16,7 @@ import {
   writeAgentFile,
 } from "../supervisor/folder.ts";
 import { BUILTIN_TYPES } from "../types/builtin.ts";
-import { takeWorktreeNotices } from "../worktree-notices.ts";
+import { takeWorktreeNotice } from "../worktree-notices.ts";
 import { HOOK_CLIENTS, type HookClient, readHook } from "./events.ts";
 
 const GIVE_UP_MS = 3_000;
@@ -40,17 +40,18 @@ const HEARD_AFTER: Partial<Record<HookClient, unknown[]>> = {
   gemini: ["BeforeAgent", "AfterTool"],
 };
 
-function passOnNotices(client: HookClient, { hook_event_name: hookEventName, agent_id: subagent, cwd }: Fields): void {
+async function passOnNotices(client: HookClient, payload: Fields): Promise<void> {
+  const { hook_event_name: hookEventName, agent_id: subagent, cwd } = payload;
   if (subagent || !HEARD_AFTER[client]?.includes(hookEventName)) return;
   const folder = process.env[FOLDER_VARIABLE];
-  const ofWorktree = takeWorktreeNotices(resolvePaths(), asText(cwd) ?? ".");
-  const additionalContext = [folder && takeNotices(folder), ...ofWorktree].filter(Boolean).join("\n\n");
+  const ofWorktree = await takeWorktreeNotice(resolvePaths(), asText(cwd) ?? ".");
+  const additionalContext = [folder && takeNotices(folder), ofWorktree].filter(Boolean).join("\n\n");
   if (additionalContext) writeSync(1, JSON.stringify({ hookSpecificOutput: { hookEventName, additionalContext } }));
 }
 
 async function record(client: HookClient): Promise<void> {
   const payload = parseFields(await readAll(process.stdin)) ?? {};
-  passOnNotices(client, payload);
+  await passOnNotices(client, payload);
   const reading = readHook(client, payload);
   if (!reading) return;
   const { line, ...signal } = reading;

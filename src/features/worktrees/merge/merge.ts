@@ -12,6 +12,7 @@ import { announceWorktreeChange, RepositoryLocks } from "../locks.ts";
 import { isAncestor } from "../refs.ts";
 import { removedWorktree, removeWorktree } from "../removal/removal.ts";
 import { leaveMergedWorktree } from "../removal/stable-ports.ts";
+import { runAfterMergeDecision } from "../slots.ts";
 import { rereadWorktree } from "../start/names.ts";
 import { submoduleProblems } from "../submodules.ts";
 import { mergeRequests, STRATEGIES } from "../tables.ts";
@@ -163,6 +164,8 @@ async function mergeWhileLocked(
   if (!isUpToDate) call.progress(`Merging ${name} into ${into}`);
   const { mergeId, ...moved } = isUpToDate ? {} : await moveTarget(call, scope.repository, prepared);
   onLanded(plan.head, isUpToDate);
+  const place = { repository: scope.repository, worktreeId: task.id, path, branch: name, into };
+  await runAfterMergeDecision(app, { ...place, verdict: "merged", mergeId, by: call.caller.name });
   await app.db.delete(mergeRequests).where(eq(mergeRequests.worktreeId, task.id));
   announceWorktreeChange(app, path);
 

@@ -10,6 +10,7 @@ import { findMergeTarget, requireTaskBase } from "../bases/task-base.ts";
 import { migrationCollision } from "../forecast/collisions/model.ts";
 import { lossFields } from "../removal/operations.ts";
 import { readWorktreeSettings } from "../settings.ts";
+import { runAfterMergeDecision } from "../slots.ts";
 import { rereadWorktree, resolveBranchName, resolveTask } from "../start/names.ts";
 import { sourceCheckout } from "../start/setup.ts";
 import { STRATEGIES } from "../tables.ts";
@@ -243,10 +244,13 @@ export const rejectMerge = defineOperation({
   accounts: "operator",
   findRepository: (input, call) => mergeApprovals.findRepository(input, call),
   effect: "write",
-  async handler({ requestId }, { app, about }) {
+  async handler({ requestId }, { app, caller, about }) {
     const request = await requestById(app, requestId);
     const view = describeMergeRequest(app, request);
     about(view.path);
+    const { repository, worktreeId, branch, into } = request;
+    const place = { repository, worktreeId, path: view.path, branch, into };
+    await runAfterMergeDecision(app, { ...place, verdict: "refused", by: caller.name });
     await mergeApprovals.close(app, request);
     return view;
   },
