@@ -134,9 +134,19 @@ test("plain Git writes a tracked .env that leads nowhere, even with no controlle
   own.commit(older, { ".env": `${read(older, ".env")}EDIT=2\n` });
   expect(own.git(older, "show", "HEAD:.env"), "once our data is gone").toBe(`${env}EDIT=1\nEDIT=2`);
 
-  own.commit(moved, { ".worktree-switcher.toml": "" });
-  await own.json(moved, "wt", "list");
-  expect(read(own.worktree(moved, "later"), ".env"), "once the config has no database").toBe(env);
+  const byGit = own.worktree(moved, "by-git");
+  renameSync(moved, main);
+  own.git(main, "worktree", "repair");
+  for (const root of [older, task, byGit]) {
+    own.commit(root, { ".env": `${read(root, ".env")}EDIT=3\n` });
+    expect(read(root, ".env")).toContain("_wts_");
+    expect(own.git(root, "show", "HEAD:.env"), "after both").toMatch(/EDIT=3$/);
+    expect(own.git(root, "show", "HEAD"), "after both").not.toMatch(/_wts_|\.wts-env/);
+  }
+
+  own.commit(main, { ".worktree-switcher.toml": "" });
+  await own.json(main, "wt", "list");
+  expect(read(own.worktree(main, "later"), ".env"), "once the config has no database").toBe(env);
 });
 
 test("another source in the main checkout changes no commit of a worktree, and a sync brings its copy", async () => {

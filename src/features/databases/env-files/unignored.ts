@@ -8,6 +8,7 @@ import { git } from "../../../system/git/run.ts";
 import { shellWord } from "../../../system/text.ts";
 import { readCommittedFiles } from "../../runs/index.ts";
 import { filterWorktree, hasOtherFilter, isFilterInstalled, refreshFilteredFiles } from "../git-filter/install.ts";
+import { copyAttributesTo } from "../git-filter/last-resort.ts";
 import { applyRedirect, readRules, toRedirect } from "../git-filter/rules.ts";
 import type { Source } from "../source/source.ts";
 import { fileNamesSource, isLoadableName, isReadUnasked, listUnignoredEnvFiles, textNamesSource } from "./find.ts";
@@ -69,6 +70,7 @@ export async function pointUnignoredEnvFiles(app: App, source: Source, database:
   const changes = await planChanges(source, database, root);
   if (changes.size === 0 && !isFilterInstalled(source.repository)) return;
   await filterWorktree(app, source.repository, root, [...changes.keys()], toRedirect(source, database));
+  copyAttributesTo(root, source.repository);
   for (const [path, change] of changes) replaceFile(join(root, path), change);
   await refreshFilteredFiles(root);
 }

@@ -4,7 +4,6 @@ import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "no
 import { homedir, tmpdir } from "node:os";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import type { App } from "../../../core/app.ts";
-import { writeAtomically } from "../../../system/files.ts";
 import { literalPattern } from "../../../system/git/exclude.ts";
 import { readGitDir } from "../../../system/git/repository.ts";
 import { git, runGit, tryGit } from "../../../system/git/run.ts";
@@ -16,6 +15,7 @@ import { nameMissingCopy } from "../copies/names.ts";
 import { isReadUnasked, READ_UNASKED } from "../env-files/find.ts";
 import { isSameDatabase } from "../source/address.ts";
 import { findSourceCheckout, readMainSources } from "../source/source.ts";
+import { ATTRIBUTES_IN_WORKTREE } from "./last-resort.ts";
 import {
   type FilterRules,
   listOriginals,
@@ -25,6 +25,7 @@ import {
   readRules,
   rulesFile,
   toRedirect,
+  writeIfChanged,
 } from "./rules.ts";
 
 const FILTER = "wts-env";
@@ -33,10 +34,6 @@ const INCLUDE_SETTING = "includeIf.gitdir:./worktrees/.path";
 
 export function isFilterInstalled(repository: string): boolean {
   return existsSync(rulesFile(repository));
-}
-
-function writeIfChanged(file: string, content: string | Buffer): void {
-  if (!existsSync(file) || !readFileSync(file).equals(Buffer.from(content))) writeAtomically(file, content, 0o644);
 }
 
 /** Our file takes the place of the user's own, so it has that one's lines. Git skips a BOM only at the very start. */
@@ -78,10 +75,14 @@ function renderAttributesSetting(file: string): string {
   return `[core]\nattributesFile = ${JSON.stringify(file)}\n`;
 }
 
-/** Git finds attributes only by a whole path. So once the repository has moved, it reads `spare`, which lies outside. */
+/**
+ * The last setting wins, and Git skips an include that is missing. So it reads the repository's attributes while that
+ * has not moved, else those of `spare`, which lies outside, else the worktree's own, which `git clean` can delete.
+ */
 function renderSettings(repository: string, spare: string): string {
   const whileUnmoved = JSON.stringify(`gitdir:${repository.replace(/[\\*?[]/g, "\\$&")}/`);
-  return `${renderCommands()}${renderAttributesSetting(spare)}[includeIf ${whileUnmoved}]\npath = unmoved\n`;
+  const includes = `[include]\npath = ${JSON.stringify(spare)}\n[includeIf ${whileUnmoved}]\npath = unmoved\n`;
+  return renderCommands() + renderAttributesSetting(ATTRIBUTES_IN_WORKTREE) + includes;
 }
 
 /** Installs the filter, or brings it up to date. It then also covers the files at `paths`, and undoes `given`. */
@@ -115,7 +116,8 @@ export async function updateFilter(
   writeIfChanged(rulesFile(repository), JSON.stringify(rules));
   for (const file of [inFolder("attributes"), spare]) writeIfChanged(file, attributes);
   writeIfChanged(inFolder("unmoved"), renderAttributesSetting(inFolder("attributes")));
-  writeIfChanged(inFolder("config"), renderSettings(repository, spare));
+  writeIfChanged(`${spare}.config`, renderAttributesSetting(spare));
+  writeIfChanged(inFolder("config"), renderSettings(repository, `${spare}.config`));
   const settings = `${FILTER}/config`;
   if (included?.split("\n").includes(settings)) return;
   const include = ["config", "--replace-all", "--fixed-value", INCLUDE_SETTING, settings, settings];

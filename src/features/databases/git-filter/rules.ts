@@ -1,7 +1,8 @@
 // What the filter goes by. It is kept in Git's folders, since Git runs the filter whether or not a controller runs.
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Assignment } from "../../../system/env-file.ts";
-import { readTextFile } from "../../../system/files.ts";
+import { readTextFile, writeAtomically } from "../../../system/files.ts";
 import { awayFromSource, type ChangeRule, rewriteEnvFile, toBytes } from "../env-files/rewrite.ts";
 import type { Address } from "../source/address.ts";
 import type { Source } from "../source/source.ts";
@@ -34,6 +35,10 @@ export function rulesFile(repository: string): string {
 
 export function ownRedirectsFile(gitDir: string): string {
   return join(gitDir, "wts-env.json");
+}
+
+export function writeIfChanged(file: string, content: string | Buffer): void {
+  if (!existsSync(file) || !readFileSync(file).equals(Buffer.from(content))) writeAtomically(file, content, 0o644);
 }
 
 /** Undefined in a repository that has never needed the filter. */

@@ -3,6 +3,7 @@ import { buffer } from "node:stream/consumers";
 import { readCheckedOutBranch, readGitDir } from "../../../system/git/repository.ts";
 import { readAssignmentsAround } from "../env-files/rewrite.ts";
 import { isSameDatabase } from "../source/address.ts";
+import { copyAttributesTo } from "./last-resort.ts";
 import { applyRedirect, type FilterRules, type Redirect, readOwnRedirects, readRules } from "./rules.ts";
 
 async function chooseRedirects({ sourceCheckout, redirects }: FilterRules, root: string): Promise<Redirect[]> {
@@ -15,7 +16,8 @@ async function chooseRedirects({ sourceCheckout, redirects }: FilterRules, root:
 
 /** The mode of the executable that Git starts, at a worktree's root, for each .env file that it is about to write. */
 export async function runSmudge([repository = "", path = ""]: string[]): Promise<void> {
-  let content = (await buffer(process.stdin)).toString("latin1");
+  const committed = (await buffer(process.stdin)).toString("latin1");
+  let content = committed;
   const rules = readRules(repository);
   if (rules) {
     // The worktree's other files may not be written yet.
@@ -23,5 +25,6 @@ export async function runSmudge([repository = "", path = ""]: string[]): Promise
     for (const redirect of await chooseRedirects(rules, process.cwd()))
       content = applyRedirect(content, around, redirect, rules.originals);
   }
+  if (content !== committed) copyAttributesTo(process.cwd(), repository);
   process.stdout.write(Buffer.from(content, "latin1"));
 }
