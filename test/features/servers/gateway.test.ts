@@ -146,7 +146,9 @@ test("previews have unique, lasting names, start on a visit, and say so while th
   await box.json(main, "server", "stop", "<b>&");
   expect(await fetchText(urls["<b>&"], { headers: BROWSER })).toContain("app in &lt;b&gt;&amp; is stopped");
   await box.json(main, "server", "stop");
-  expect(await fetchText(url, { headers: { ...BROWSER, "accept-language": "pl" } })).toContain("nie jest uruchomiony");
+  expect(await fetchText(url, { headers: { ...BROWSER, "accept-language": "pl" } })).toMatch(
+    />app w drzewie \w+ nie jest uruchomiony</,
+  );
 
   box.worktree(main, "late");
   expect(await fetchText(`http://late.localhost:${port}`)).toBe("late");

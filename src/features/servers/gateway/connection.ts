@@ -108,7 +108,11 @@ export class GatewayConnection implements Client {
   }
 
   private refuse({ isOversized, message }: BadMessage): void {
-    const notice: Notice = { state: isOversized ? "oversized" : "malformed", subject: "The gateway", detail: message };
+    const notice: Notice = {
+      state: isOversized ? "oversized" : "malformed",
+      subject: "Worktree Switcher",
+      detail: message,
+    };
     if (this.exchange) this.exchange.refuse(notice);
     else this.end(notice);
   }

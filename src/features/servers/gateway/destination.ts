@@ -23,7 +23,7 @@ export interface RemoteVisit {
 export interface Forward {
   /** The same object for as long as that server's process runs. */
   address: Address;
-  readonly label: string;
+  readonly server: Notice["subject"];
   /** The worktree that the stable name led to, if the request came by that name. */
   activeWorktreeId?: string;
   /** The path of a mount, which the server is not to see. */

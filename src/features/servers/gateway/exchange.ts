@@ -194,7 +194,7 @@ export class Exchange implements ConnectionUser, OpenRequest {
   private fail(state: "unreachable" | "unreadable", detail?: string): void {
     const { server, forward } = this;
     if (!server || !forward) return;
-    const notice: Notice = { state, subject: forward.label, detail };
+    const notice: Notice = { state, subject: forward.server, detail };
     const mayRepeat = !this.isSent || (this.isRepeatable && !this.isAnswered && !server.socket.writableEnded);
     if (!mayRepeat || this.attempts >= MAX_ATTEMPTS) this.refuse(notice);
     // A kept connection may just have been closed as idle. If a new one failed, only another server will do.

@@ -4,6 +4,7 @@ import type { RequestHead } from "./head.ts";
 import { wantsPage, wantsPolishPage } from "./visitor.ts";
 
 const en = {
+  in: "in",
   starting: "is starting",
   stopped: "is stopped",
   failed: "has failed",
@@ -19,6 +20,7 @@ const en = {
 };
 
 const pl: typeof en = {
+  in: "w drzewie",
   starting: "uruchamia się",
   stopped: "nie jest uruchomiony",
   failed: "uległ awarii",
@@ -35,8 +37,9 @@ const pl: typeof en = {
 
 /** What the gateway says when there is no server to pass a request to. */
 export interface Notice {
-  state: Exclude<keyof typeof en, "reloads">;
-  subject: string;
+  state: Exclude<keyof typeof en, "in" | "reloads">;
+  /** A server, or a name that reads the same in every language. */
+  subject: { name: string; branch: string } | string;
   detail?: string;
   /** More header lines for the response. */
   fields?: string[];
@@ -52,14 +55,19 @@ const STATUS: Partial<Record<Notice["state"], number>> = {
   unreadable: 502,
 };
 
-function page({ state, subject, detail }: Notice, language: "en" | "pl"): string {
+function heading({ state, subject }: Notice, t: typeof en): string {
+  return `${typeof subject === "string" ? subject : `${subject.name} ${t.in} ${subject.branch}`} ${t[state]}`;
+}
+
+function page(notice: Notice, language: "en" | "pl"): string {
+  const { state, detail } = notice;
   const t = { en, pl }[language];
   return String(html`<!doctype html><html lang="${language}"><meta charset="utf-8">
 <meta name="viewport" content="width=device-width"><meta name="color-scheme" content="light dark">
 <meta http-equiv="refresh" content="${state === "starting" ? 1 : 2}"><link rel="icon" href="data:,">
-<title>${subject} ${t[state]}</title>
+<title>${heading(notice, t)}</title>
 <body style="font:15px/1.5 system-ui;max-width:44rem;margin:18vh auto;padding:0 1.5rem"><main>
-<h1 style="font-size:1.3rem;overflow-wrap:anywhere">${subject} ${t[state]}</h1>
+<h1 style="font-size:1.3rem;overflow-wrap:anywhere">${heading(notice, t)}</h1>
 <pre style="font-size:13px;white-space:pre-wrap;overflow-wrap:anywhere">${detail}</pre>
 <p style="opacity:.7">${t.reloads} · Worktree Switcher</p></main>`);
 }
@@ -70,7 +78,7 @@ export function noticeResponse(notice: Notice, head: RequestHead): string {
   const language = wantsPolishPage(head) ? "pl" : "en";
   const [type, body] = wantsPage(head)
     ? ["text/html", page(notice, language)]
-    : ["text/plain", `${notice.subject} ${en[notice.state]}.\n${notice.detail ?? ""}\n`];
+    : ["text/plain", `${heading(notice, en)}.\n${notice.detail ?? ""}\n`];
   return [
     `HTTP/1.1 ${status} ${STATUS_CODES[status]}`,
     `Content-Type: ${type}; charset=utf-8`,

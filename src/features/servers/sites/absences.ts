@@ -13,9 +13,9 @@ export class Absences {
   toPolish?: (failure: AppError) => Promise<Words>;
 
   async explain(server: Server, head: RequestHead, stable: boolean): Promise<Notice> {
-    const { label: subject, failure, state } = server;
-    if (state === "starting") return { state, subject };
-    const notice: Notice = { state: state === "failed" ? state : "stopped", subject };
+    const { failure, state } = server;
+    if (state === "starting") return { state, subject: server };
+    const notice: Notice = { state: state === "failed" ? state : "stopped", subject: server };
     // Logs are not for a page that reached this port under another site's name.
     if (!mayStartServer(head)) return notice;
     if (!failure)

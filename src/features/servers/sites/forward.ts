@@ -36,16 +36,12 @@ export class ServerForward implements Forward {
   constructor(
     private readonly app: App,
     private readonly visit: Visit,
-    private readonly server: Server,
+    readonly server: Server,
     readonly address: Address,
     readonly strippedPath?: string,
   ) {
     this.activeWorktreeId = visit.entrance === "stable" ? server.worktreeId : undefined;
     this.requests = server.requests;
-  }
-
-  get label(): string {
-    return this.server.label;
   }
 
   use(): () => void {

@@ -46,8 +46,7 @@ export async function routeRemoteRequest(
 ): Promise<Destination> {
   const site = app.use(Sites).get(project);
   const server = app.use(ServerPool).server(site, worktreeId);
-  if (staysDown(server, mayStart))
-    return { state: server.state === "failed" ? "failed" : "stopped", subject: server.label };
+  if (staysDown(server, mayStart)) return { state: server.state === "failed" ? "failed" : "stopped", subject: server };
   const local = moveRequest(head, origin, new URL(site.previewUrl(server.worktreeRef)).origin);
   const destination = await app.use(Routing).route(site, local, worktreeId);
   // The detail is a log or a command, both for the owner's eyes.

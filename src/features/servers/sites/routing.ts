@@ -60,7 +60,7 @@ export class Routing {
     if (entrance === "stable" && isTlsHandshake(head) && pool.list(site).some(({ address }) => address?.tls)) {
       // People open a server that speaks TLS itself with https://, whatever the project's setting.
       const address = await site.openTlsEntrance();
-      if (address) return { address, label: site.project.name };
+      if (address) return { address, server: site.project.name };
     }
     if ("subject" in page) return page;
     if (!page.address || !page.launch) return this.app.use(Absences).explain(page, head, entrance === "stable");
@@ -108,7 +108,7 @@ export class Routing {
       if (!(await waitForStart(awaited, head))) {
         return {
           state: "starting",
-          subject: pool.server(site, site.arriving?.worktreeId ?? activeWorktreeId ?? "").label,
+          subject: pool.server(site, site.arriving?.worktreeId ?? activeWorktreeId ?? ""),
         };
       }
     }
