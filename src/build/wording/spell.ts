@@ -1,4 +1,5 @@
 // Spells a message as the phrasebook has it: its own words, and a number for each value.
+// A phrase must be exact, so unlike samples.ts this lists every combination, and follows no call or parameter.
 import * as ts from "typescript/ast";
 import { findDeclaration, UNKNOWN } from "./samples.ts";
 
