@@ -40,7 +40,7 @@ export class Visit {
     /** The browser is on another device. */
     readonly isElsewhere: boolean,
   ) {
-    this.locale = chooseLocale(request, app.use(KnownWorktrees).namesByPath);
+    this.locale = chooseLocale(request, app.use(KnownWorktrees).names.byPath);
     ({ origin: this.origin, searchParams: this.parameters } = new URL(request.url));
   }
 

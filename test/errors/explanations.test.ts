@@ -47,6 +47,9 @@ test.each([
     "Failed in /code/shop:\n\tgit config safe.directory /code/shop",
     "Failed in main:\n\tgit config safe.directory /code/shop",
   ],
+  ["Dependencies are missing in /code/shop 3.", "Dependencies are missing in /code/shop 3."],
+  ["`git log` in /code/shop 3 was silent for 9 s.", "`git log` in /code/shop 3 was silent for 9 s."],
+  ["Git failed in /code/shop: cannot open /code/shop 3", "Git failed in main: cannot open /code/shop 3"],
   ["/code/shop login is already in use.", "/code/shop login is already in use."],
 ])("a worktree goes by its name, unless the path is the matter: %s", (message, shown) => {
   expect(translate(en, message)).toBe(shown);

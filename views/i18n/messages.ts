@@ -37,6 +37,11 @@ function openPhrasebook(language: Language): Phrasebook {
   return phrasebooks[language];
 }
 
+/** Only the Polish has every phrase. */
+function listValues(text: string): string[] {
+  return openPhrasebook("pl").listValues(text);
+}
+
 function inReadersTime(locale: Locale, text: string): string {
   return text.replace(UTC_TIME, (time) => (Number.isNaN(Date.parse(time)) ? time : locale.dateTime(time)));
 }
@@ -44,7 +49,7 @@ function inReadersTime(locale: Locale, text: string): string {
 /** A message of the controller's, for this reader. What Git or another program said stays as it is. */
 export function translate(locale: Locale, message: string): string {
   const inLanguage = (text: string): string => openPhrasebook(locale.language).translate(text);
-  const named = nameWorktrees(locale, message);
+  const named = nameWorktrees(locale, message, listValues);
   return inReadersTime(locale, describeBadInput(locale, named, inLanguage) ?? inLanguage(named));
 }
 
@@ -69,7 +74,7 @@ export function divideHint({ language }: Locale, hint: string): { text: string; 
 /** What to do about an error on the page. The advice for its code stands in for each part that has no words of its own. */
 export function advise(locale: Locale, { code, hint }: { code?: string; hint: string }): string {
   const { advice } = explainError(locale, code);
-  const parts = divideHint(locale, nameWorktrees(locale, hint)).map(
+  const parts = divideHint(locale, nameWorktrees(locale, hint, listValues)).map(
     ({ text, translation }) => translation ?? advice ?? (locale.language === "en" && !isForTerminal(text) ? text : ""),
   );
   return inReadersTime(locale, [...new Set(parts)].filter(Boolean).join(" ") || (advice ?? ""));

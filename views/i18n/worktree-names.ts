@@ -22,13 +22,22 @@ export const ABOUT_A_PATH: Phrases = {
 
 const aboutAPath = new Phrasebook(ABOUT_A_PATH);
 
-/** Puts each worktree's name in place of its path. A command and its indented output keep theirs, and so does a file inside. */
-export function nameWorktrees({ worktreeNames }: Locale, text: string): string {
+/**
+ * Puts each worktree's name in place of its path. A command and its indented output keep theirs, and so does a file inside.
+ * A space may be part of a longer path, so it ends one only where `listValues` knows the sentence and says so.
+ */
+export function nameWorktrees({ worktreeNames }: Locale, text: string, listValues: (text: string) => string[]): string {
   const mentioned = text.includes("/") ? [...worktreeNames.keys()].filter((path) => text.includes(path)) : [];
   if (mentioned.length === 0) return text;
+  const values = listValues(text);
+  const longer = values.flatMap((value) =>
+    mentioned.flatMap((path) => (value.includes(`${path} `) ? value.slice(value.indexOf(`${path} `)) : [])),
+  );
+  const toPattern = (path: string): string =>
+    `${RegExp.escape(path)}(?=[.,:;)]${values.includes(path) ? "*" : "+"}\\s|[.,:;)]*(?:\\n|$))`;
   // The longest comes first, since one path may begin with another.
-  const anyPath = mentioned.sort((a, b) => b.length - a.length).map(RegExp.escape);
-  const whole = `(?<=^|[ (])(?:${anyPath.join("|")})(?=[.,:;)]*(?:\\s|$))`;
+  const anyPath = [...mentioned, ...longer].sort((a, b) => b.length - a.length).map(toPattern);
+  const whole = `(?<=^|[ (])(?:${anyPath.join("|")})`;
   const matter = aboutAPath.divide(text).flatMap(({ translation }) => translation?.match(new RegExp(whole, "g")) ?? []);
   return text.replace(new RegExp(`\`[^\`]*\`|\\n[ \\t].*|${whole}`, "g"), (found) =>
     matter.includes(found) ? found : (worktreeNames.get(found) ?? found),

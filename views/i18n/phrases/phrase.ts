@@ -55,14 +55,22 @@ export class Phrasebook {
       .sort((a, b) => b.parts.join("").length - a.parts.join("").length);
   }
 
-  /** Undefined unless the whole text is one phrase. */
-  translatePhrase(text: string, depth = 0): string | undefined {
+  /** The pieces of a text that are not our words. */
+  listValues(text: string): string[] {
+    const found: string[] = [];
+    this.translate(text, 0, found);
+    return found;
+  }
+
+  /** Undefined unless the whole text is one phrase. `found` collects what stays as it is. */
+  translatePhrase(text: string, depth = 0, found?: string[]): string | undefined {
     for (const phrase of this.phrases) {
       const values = findValues(text, phrase.parts);
       if (!values?.every((value, index) => isPlausible(phrase, value, index))) continue;
       return phrase.translation.replace(/\{(\d+)\}|<(\d+)>/g, (_, asIs, inTurn) => {
         const value = values[Number(asIs ?? inTurn) - 1] ?? "";
-        return asIs ? value : this.translate(value, depth + 1);
+        if (asIs) found?.push(value);
+        return asIs ? value : this.translate(value, depth + 1, found);
       });
     }
     return undefined;
@@ -79,14 +87,17 @@ export class Phrasebook {
   }
 
   /** What is no phrase may be several in a row. */
-  translate(text: string, depth = 0): string {
+  translate(text: string, depth = 0, found?: string[]): string {
     // An indented line is a command's own output.
     if (depth > MAX_DEPTH || text.length > MAX_LENGTH || text.startsWith("  ")) return text;
-    const whole = this.translatePhrase(text, depth);
+    const whole = this.translatePhrase(text, depth, found);
     if (whole !== undefined) return whole;
     const joint = JOINTS.map((pattern) => pattern.exec(text)).find(Boolean);
-    if (!joint) return text;
+    if (!joint) {
+      found?.push(text);
+      return text;
+    }
     const sides = [text.slice(0, joint.index), text.slice(joint.index + joint[0].length)];
-    return sides.map((side) => this.translate(side, depth + 1)).join(joint[0]);
+    return sides.map((side) => this.translate(side, depth + 1, found)).join(joint[0]);
   }
 }

@@ -9,6 +9,7 @@ import { aliasWorktreeId, listLinkedGitDirs, readWorktreeId } from "../../../sys
 import { askOnce } from "../../../system/one-look.ts";
 import { type KnownWorktree, knownWorktrees } from "../tables.ts";
 import { type WorktreeListener, worktreeListeners } from "./lifecycle.ts";
+import { WorktreeNames } from "./names.ts";
 import { idFromPath, replacePathsWithIds } from "./older-rows.ts";
 
 interface Change {
@@ -23,8 +24,7 @@ export class KnownWorktrees {
   private readonly current = new Map<string, Map<string, KnownWorktree>>();
   /** By path, while a run lasts. Runs take turns at one path, and must share nothing that is named after an id. */
   readonly workspaceIds: Map<string, string> = new Map();
-  /** What each worktree was called at the last refresh that saw it. Messages may speak of one that is gone. */
-  readonly namesByPath: Map<string, string> = new Map();
+  readonly names: WorktreeNames = new WorktreeNames();
   private readonly refreshes = new Serial();
 
   constructor(private readonly app: App) {}
@@ -89,10 +89,10 @@ export class KnownWorktrees {
     return this.refreshes.share(repository, async () => {
       const listed = await listWorktrees(repository);
       const worktrees = this.current.has(repository) ? listed : await this.keepOlderIds(repository, listed);
-      for (const worktree of worktrees) this.namesByPath.set(worktree.path, worktreeLabel(worktree));
       const changes = [...this.findGone(repository, worktrees), ...this.findNewAndMoved(repository, worktrees)];
       // All at once, since two worktrees may have traded places.
       for (const { row } of changes) this.remember(row);
+      for (const worktree of worktrees) this.names.set(worktree.path, worktreeLabel(worktree));
       for (const change of changes) await outsideAnyCall(() => this.announce(change));
       await this.store(changes.map(({ row }) => row));
       return worktrees;
@@ -106,9 +106,9 @@ export class KnownWorktrees {
   }
 
   private remember(row: KnownWorktree): void {
-    const { id, repository, recordedId, path } = row;
+    const { id, repository, recordedId } = row;
+    this.names.follow(this.byId.get(id), row);
     this.byId.set(id, row);
-    if (!this.namesByPath.has(path)) this.namesByPath.set(path, worktreeLabel({ branch: null, path }));
     if (recordedId) aliasWorktreeId(recordedId, id);
     if (!repository) return;
     const siblings = this.current.get(repository) ?? new Map<string, KnownWorktree>();
