@@ -81,7 +81,7 @@ function describeRemarks(entries: EntryView[]): string[] {
     ...settingsFromTask.map((setting) => `The checks had a task's ${setting}, which the main checkout lacks.`),
     ...(entry.rewrittenByHook?.length ? [`${branch}: a commit hook changed ${entry.rewrittenByHook.join(", ")}.`] : []),
     ...(entry.notes ?? []).map((note) => `${branch}: ${note}`),
-    ...(entry.repair ? [`${branch}: ${REPAIRS[entry.repair]}`] : []),
+    ...(entry.repair && !entry.since ? [`${branch}: ${REPAIRS[entry.repair]}`] : []),
   ]);
   return [...new Set(remarks)].map((remark) => paint("yellow", remark));
 }
@@ -91,9 +91,11 @@ function describeEntry(entry: EntryView): string[] {
   const label = paint(STYLES[state], state.padEnd("cancelled".length));
   if (!reason || state === "cancelled")
     return [`${label} ${paint("bold", branch)}  ${paint(undefined, summarize(entry))}`];
+  const unnamedFiles = reason.files?.every((file) => reason.message.includes(file)) ? [] : (reason.files ?? []);
   return [
     `${label} ${paint("bold", branch)}`,
     `  ${paint(undefined, reason.message)}`,
+    ...unnamedFiles.map((file) => `    ${paint(undefined, file)}`),
     ...(reason.log ?? []).map((line) => paint("dim", `  │ ${line}`)),
     `  ${paint("cyan", "hint:")} ${paint(undefined, reason.hint)}`,
   ];
@@ -121,8 +123,8 @@ export function describeUnapproved(branches: string[] = []): string[] {
 }
 
 function describeDecision({ branch, state, into, by, at }: DecisionView): string {
-  const what = state === "refused" ? "Its request was refused" : `It was merged into ${into} without the queue`;
-  return `${paint("bold", branch)}: ${paint(undefined, `${what}, by ${by}, ${formatTimeAgo(at)}.`)}`;
+  const what = state === "refused" ? "Its request was refused" : `It was merged into ${into} without the queue,`;
+  return `${paint("bold", branch)}: ${paint(undefined, `${what} by ${by}, ${formatTimeAgo(at)}.`)}`;
 }
 
 /** What no entry shows. */
