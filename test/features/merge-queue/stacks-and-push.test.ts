@@ -66,6 +66,26 @@ test("a child never lands without its parent, also in a stack made with Git alon
   expect(has("child.txt")).toBe(false);
 });
 
+test("what a fetch brings during a run is not passed over, and lands only with tasks that passed on it", async () => {
+  const { main, task, land, settle, hold, release, untilRuns, has } = gatedRepository(box);
+  const theirs = `${main}.theirs`;
+  box.git(main, "clone", "-q", main, theirs);
+  box.git(main, "remote", "add", "origin", theirs);
+  box.git(main, "fetch", "-q", "origin");
+  box.git(main, "branch", "-q", "--set-upstream-to", "origin/main");
+  task("a");
+  task("right", { right: "" });
+  hold();
+  await land("a", "right", "--no-wait");
+  await untilRuns(1);
+  box.commit(theirs, { left: "" });
+  box.git(main, "fetch", "-q", "origin");
+  release();
+
+  expect(verdicts(await settle())).toEqual({ a: "landed", right: "fails_alone" });
+  expect(["a.txt", "left", "right"].filter(has)).toEqual(["a.txt", "left"]);
+});
+
 test("a rejected push is fetched, merged and tested again, and a refused one changes nothing", async () => {
   const { main, task, land, settle, hold, release, untilRuns, runs, tip, has } = gatedRepository(box);
   const [remote, theirs] = [`${main}.git`, `${main}.theirs`];
