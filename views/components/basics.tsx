@@ -175,6 +175,8 @@ export function Tabs({ label, tabs }: { label: string; tabs: Tab[] }): Html {
 
 /** The controller's name for the machine's own user, which a page puts in the reader's language. */
 const MACHINE_USER = "the user";
+/** The same for an agent that ran one of our commands, and gave no name. */
+const UNNAMED_AGENT = "an agent's command";
 
 export function isReader(name: string): boolean {
   return name === MACHINE_USER && currentReader().isOwner;
@@ -182,6 +184,7 @@ export function isReader(name: string): boolean {
 
 /** For someone other than the reader. */
 export function personName(locale: Locale, name: string): string {
+  if (name === UNNAMED_AGENT) return locale.texts(common).unnamedAgent;
   return name === MACHINE_USER ? locale.texts(roleTexts).owner : name;
 }
 

@@ -7,7 +7,17 @@ import type { getInbox, InboxItem } from "../../src/features/inbox/index.ts";
 import type { queueMergeRequests } from "../../src/features/merge-queue/index.ts";
 import type { approveMerge, MergeRequestView, rejectMerge } from "../../src/features/worktrees/index.ts";
 import { Action } from "../components/actions.tsx";
-import { Badge, Callout, Empty, type Html, type Localized, PageHeader, Time, WithCode } from "../components/basics.tsx";
+import {
+  Badge,
+  Callout,
+  Empty,
+  type Html,
+  type Localized,
+  PageHeader,
+  personName,
+  Time,
+  WithCode,
+} from "../components/basics.tsx";
 import { Message } from "../components/message.tsx";
 import { agentTexts } from "../i18n/agents.ts";
 import { queueTexts } from "../i18n/merge-queue.ts";
@@ -56,7 +66,9 @@ function MergeApproval({ locale, item, request }: ItemProps & { request: MergeRe
     <>
       <p class="asked">{t.asks(branch, into)}</p>
       <p class="muted">
-        {[t.askedBy(request.requestedBy), t.strategies[strategy], ...(keep ? [t.keep] : [])].join(" · ")}
+        {[t.askedBy(personName(locale, request.requestedBy)), t.strategies[strategy], ...(keep ? [t.keep] : [])].join(
+          " · ",
+        )}
       </p>
       {commitMessage && <p>{t.commitsAs(commitMessage)}</p>}
       <Work locale={locale} item={item} />

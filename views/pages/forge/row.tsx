@@ -11,7 +11,7 @@ import {
 import type * as forge from "../../../src/features/forge/index.ts";
 import type { WorktreeRow } from "../../../src/features/worktrees/index.ts";
 import { Action } from "../../components/actions.tsx";
-import { Badge, type Html, Icon, type Tone } from "../../components/basics.tsx";
+import { Badge, type Html, Icon, personName, type Tone } from "../../components/basics.tsx";
 import { PageLink } from "../../components/page-link.tsx";
 import { forgeTexts } from "../../i18n/forge.ts";
 import type { Locale } from "../../i18n/locale.ts";
@@ -140,7 +140,7 @@ export function forgeAttention(
   const approvals = requests.map(
     (request): Attention => ({
       ...{ id: `push-${request.requestId}`, tone: "accent", icon: Upload, project, at: request.requestedAt },
-      ...{ title: describeRequest(locale, request), detail: t.askedBy(request.requestedBy) },
+      ...{ title: describeRequest(locale, request), detail: t.askedBy(personName(locale, request.requestedBy)) },
       ...goTo(request.path),
     }),
   );

@@ -9,6 +9,7 @@ import {
   type Html,
   Icon,
   type Localized,
+  personName,
   Section,
   Status,
   Time,
@@ -98,7 +99,7 @@ export function RequestedPush({ locale, request }: Localized & { request: forge.
   return (
     <>
       <p class="muted">
-        {t.askedBy(request.requestedBy)} · <Time locale={locale} at={request.requestedAt} />
+        {t.askedBy(personName(locale, request.requestedBy))} · <Time locale={locale} at={request.requestedAt} />
       </p>
       <p>{t.pushesTo(commit.slice(0, 12), remoteBranch, remoteUrl)}</p>
       {replacing && <Status tone="warn">{t.replaces(replacing.slice(0, 12))}</Status>}
@@ -176,7 +177,7 @@ function Push({ locale, projectId, worktree, check }: TabProps): Html {
     <Section id="push" title={t.push} body={t.pushBody(commit.slice(0, 7), place)}>
       {request && (
         <div id="outdated-push-request" class="row wrap">
-          <Status tone="warn">{t.requestOutdated(request.requestedBy)}</Status>
+          <Status tone="warn">{t.requestOutdated(personName(locale, request.requestedBy))}</Status>
           <RejectPush locale={locale} requestId={request.requestId} />
         </div>
       )}

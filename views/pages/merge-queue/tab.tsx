@@ -2,7 +2,7 @@ import { Check, CheckCheck, ListOrdered } from "lucide-static";
 import type * as queue from "../../../src/features/merge-queue/index.ts";
 import type { MergeRequestView } from "../../../src/features/worktrees/index.ts";
 import { Action, ActionForm, IfAllowed } from "../../components/actions.tsx";
-import { Callout, Empty, type Html, Icon, Time } from "../../components/basics.tsx";
+import { Callout, Empty, type Html, Icon, personName, Time } from "../../components/basics.tsx";
 import { queueTexts } from "../../i18n/merge-queue.ts";
 import { worktreeLink } from "../../links.ts";
 import { runLink } from "../runs/parts.tsx";
@@ -20,7 +20,7 @@ function Requests({ locale, projectId, requests }: QueueProps & { requests: Merg
         input={{ projectId }}
         done={t.added}
       >
-        <ul class="card task-list queue-list">
+        <ul class="card task-list queue-list full">
           {requests.map(({ requestId, branch, path, into, requestedBy, requestedAt }) => (
             <li id={`request-${requestId}`}>
               <input
@@ -33,7 +33,7 @@ function Requests({ locale, projectId, requests }: QueueProps & { requests: Merg
               <div class="grow">
                 <span class="name">{branch}</span>
                 <small class="muted">
-                  {t.askedBy(into, requestedBy)} · <Time locale={locale} at={requestedAt} />
+                  {t.askedBy(into, personName(locale, requestedBy))} · <Time locale={locale} at={requestedAt} />
                 </small>
               </div>
               <a class="button" href={worktreeLink(projectId, path, "diff")}>

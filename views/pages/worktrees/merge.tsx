@@ -8,6 +8,7 @@ import {
   type Html,
   Icon,
   type Localized,
+  personName,
   Section,
   Status,
   Time,
@@ -117,8 +118,10 @@ function Approval({ request, ...props }: MergeProps & { request: worktrees.Merge
   return (
     <Section id="merge-request" title={t.asks(branch, into)}>
       <p class="muted">
-        {[t.askedBy(request.requestedBy), t.strategies[strategy], ...(keep ? [t.keep] : [])].join(" · ")} ·{" "}
-        <Time locale={locale} at={request.requestedAt} />
+        {[t.askedBy(personName(locale, request.requestedBy)), t.strategies[strategy], ...(keep ? [t.keep] : [])].join(
+          " · ",
+        )}{" "}
+        · <Time locale={locale} at={request.requestedAt} />
       </p>
       {commitMessage && <p>{t.commitsAs(commitMessage)}</p>}
       <MergeForecast {...props} />
@@ -160,7 +163,7 @@ function MergeForm(props: MergeProps): Html {
     <Section id="merge" title={t.mergeInto(into)} body={t.mergeBody}>
       {request && (
         <div id="outdated-request" class="row wrap">
-          <Status tone="warn">{t.requestOutdated(request.requestedBy)}</Status>
+          <Status tone="warn">{t.requestOutdated(personName(locale, request.requestedBy))}</Status>
           <Reject locale={locale} requestId={request.requestId} />
         </div>
       )}

@@ -1,6 +1,6 @@
 import { GitCompareArrows, GitMerge, GitPullRequest, PackageX, ScrollText } from "lucide-static";
 import type { MergeRequestView, WorktreeRow } from "../../../src/features/worktrees/index.ts";
-import { Badge, type Html, Icon, Status } from "../../components/basics.tsx";
+import { Badge, type Html, Icon, personName, Status } from "../../components/basics.tsx";
 import { PageLink } from "../../components/page-link.tsx";
 import type { Locale } from "../../i18n/locale.ts";
 import { worktreeTexts } from "../../i18n/worktrees.ts";
@@ -107,7 +107,7 @@ export function worktreeAttention(
     (request): Attention => ({
       ...{ id: `merge-${request.requestId}`, tone: "accent", icon: GitMerge, project, at: request.requestedAt },
       title: t.asks(request.branch, request.into),
-      detail: t.askedBy(request.requestedBy),
+      detail: t.askedBy(personName(locale, request.requestedBy)),
       ...goTo(worktreeLink(projectId, request.path, "merge"), t.review),
     }),
   );
