@@ -36,6 +36,7 @@ interface Submodule {
 }
 
 const LOCAL_URL_VARIABLE = "WTS_SUBMODULE_COPY";
+const ORIGIN_VARIABLE = "WTS_SUBMODULE_ORIGIN";
 const UPDATE_VARIABLE = "WTS_SUBMODULE_UPDATE";
 const ALLOW_LOCAL = ["-c", "protocol.file.allow=always"];
 const SUBMODULE = ["--literal-pathspecs", "submodule"];
@@ -109,6 +110,14 @@ async function cloneLocally(
   );
 }
 
+/** For a branch with no upstream, Git resolves a relative address against `origin`. The first remote stands in if there is none. */
+async function register(checkout: string, path: string): Promise<void> {
+  const urls = await readSettings(checkout, "^remote\\..*\\.url$");
+  const [standIn] = urls.has("remote.origin.url") ? [] : urls.values();
+  const asOrigin = standIn ? [`--config-env=remote.origin.url=${ORIGIN_VARIABLE}`] : [];
+  await git(checkout, [...asOrigin, ...SUBMODULE, "init", "--", path], { env: { [ORIGIN_VARIABLE]: standIn ?? "" } });
+}
+
 async function checkOutSubmodule(
   checkout: string,
   submodule: Submodule,
@@ -122,7 +131,7 @@ async function checkOutSubmodule(
   const copy = await findLocalCopy(copies, commit);
   // `git submodule deinit` keeps the clone, which may have branches of its own.
   const isNew = !isCheckedOut(folder) && !existsSync(join(readGitDir(checkout), "modules", submodule.name));
-  await update.inTurn(() => git(checkout, [...SUBMODULE, "init", "--", path]));
+  await update.inTurn(() => register(checkout, path));
   if (isNew && copy) await cloneLocally(checkout, submodule, copy.gitDir, options);
   if (copy?.isEnough && isCheckedOut(folder)) {
     const fetch = [

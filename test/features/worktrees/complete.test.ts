@@ -146,3 +146,13 @@ test("an included link leads to its content, wherever that was", async () => {
   expect(statSync(join(path, "certs/sub/dev.pem")).mode & 0o777).toBe(0o755);
   expect(status(path)).toBe("");
 });
+
+test("a submodule's relative address is taken from the remote, also if that is not named origin", async () => {
+  const [source, library] = [repository(), repository({ "lib.txt": "lib" })];
+  addSubmodule(source, `../${basename(library)}`, "lib");
+  const clone = join(box.home, "elsewhere/clone");
+  box.git(box.home, "clone", "-q", "--origin", "hub", source, clone);
+  const { path, submoduleProblems } = await box.json(clone, "wt", "start", "task");
+  expect(submoduleProblems).toEqual([]);
+  expect(read(path, "lib/lib.txt")).toBe("lib");
+});
