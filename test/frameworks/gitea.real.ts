@@ -237,6 +237,29 @@ test("with twelve pull requests whose checks run, a refresh reads eight, each ge
   expect(await listChecks()).toEqual(names.map(() => "failing"));
 });
 
+test("an idle refresh asks Gitea as much for thirty worktrees as for three", async () => {
+  const { main, path, me } = await publishedRepository();
+  const names = [];
+  const addTasks = async (worktrees, pullRequests) => {
+    const added = Array.from({ length: worktrees - names.length }, (_, index) => `task-${names.length + index}`);
+    names.push(...added);
+    for (const name of added) box.worktree(main, name);
+    box.git(main, "push", "-q", "origin", ...added.slice(0, pullRequests));
+    for (const name of added.slice(0, pullRequests))
+      await until(() => me("POST", "pulls", { head: name, base: "main", title: name }));
+  };
+  // Each new pull request is read once, and Gitea may update it just after it was opened.
+  const listWhenIdle = () =>
+    until(async () => {
+      const kinds = (await listRequestsOfRefresh(main, path)).map((url) => url.match(/(\w+)\?/)[1]);
+      return !kinds.includes("reviews") && kinds;
+    });
+  await addTasks(3, 3);
+  expect(await listWhenIdle()).toEqual(["pulls", "status"]);
+  await addTasks(30, 9);
+  expect(await listWhenIdle()).toEqual(["pulls", "status"]);
+});
+
 test("Gitea is asked again only for what has changed or is running, and for one pull request's ended checks", async () => {
   const { main, path, me, ann } = await publishedRepository();
   const names = ["a", "b", "c", "d"];
