@@ -17,11 +17,11 @@ const en = {
   mergeRequested: "The merge waits for approval",
   alreadyUnmerged: (target: string) => `${target} no longer had the merge`,
   revertedToBeSafe: (target: string) =>
-    `The merge is undone with a revert commit, since this clone keeps no record of whether ${target} was pushed`,
+    `The merge is undone with a revert commit, since this clone has no record of whether ${target} was pushed`,
   notRebased: {
     pushed: (name: string) => `${name} is synced by a merge, since its commits are already pushed`,
     may_be_pushed: (name: string) =>
-      `${name} is synced by a merge, since this clone keeps no record of its pushes. “Fetch and rebase” asks the remote.`,
+      `${name} is synced by a merge, since this clone has no record of its earlier pushes. “Fetch and rebase” asks the remote.`,
   },
   restoredAs: (former: string, branch: string) => `Restored as ${branch}, since ${former} has moved on or is in use`,
   keptCopies: (copies: string) => `Done, but a file was saved meanwhile. What was saved is in ${copies}`,
@@ -61,11 +61,11 @@ const pl: typeof en = {
   mergeRequested: "Scalenie czeka na zatwierdzenie",
   alreadyUnmerged: (target) => `Gałąź ${target} nie miała już tego scalenia`,
   revertedToBeSafe: (target) =>
-    `Scalenie cofnięto commitem odwracającym, bo ten klon nie zapisuje, czy wypchnięto gałąź ${target}`,
+    `Scalenie cofnięto commitem odwracającym, bo ten klon nie ma zapisu, czy wypchnięto gałąź ${target}`,
   notRebased: {
     pushed: (name) => `Zsynchronizowano ${name} przez scalenie, bo commity tej gałęzi są już wypchnięte`,
     may_be_pushed: (name) =>
-      `Zsynchronizowano ${name} przez scalenie, bo ten klon nie zapisuje, co z niego wypchnięto. „Pobierz i zmień bazę” pyta zdalne repozytorium.`,
+      `Zsynchronizowano ${name} przez scalenie, bo ten klon nie ma zapisu, co z niego wcześniej wypchnięto. „Pobierz i zmień bazę” pyta zdalne repozytorium.`,
   },
   restoredAs: (former, branch) => `Przywrócono jako ${branch}, bo gałąź ${former} się zmieniła albo jest w użyciu`,
   keptCopies: (copies) => `Gotowe, ale tymczasem zapisano plik. Zapisana treść jest w ${copies}`,

@@ -1,4 +1,5 @@
 import type { App } from "../../core/app.ts";
+import { stopRecordingDeleted } from "../../system/git/push-records.ts";
 import { listWorktrees } from "../../system/git/repository.ts";
 import { runGit } from "../../system/git/run.ts";
 import { RepositoryLocks } from "./locks.ts";
@@ -11,6 +12,8 @@ export async function deleteBranchIfUnmoved(app: App, repository: string, branch
   if ((await listWorktrees(repository)).some((worktree) => worktree.branch === branch)) return;
   await runGit(repository, ["update-ref", "-d", `refs/heads/${branch}`, tip]);
   if (await branchTip(repository, branch)) return;
-  const forgetSettings = ["config", "--remove-section", `branch.${branch}`];
-  await app.use(RepositoryLocks).repository.run(repository, () => runGit(repository, forgetSettings));
+  await app.use(RepositoryLocks).repository.run(repository, async () => {
+    await runGit(repository, ["config", "--remove-section", `branch.${branch}`]);
+    await stopRecordingDeleted(repository);
+  });
 }

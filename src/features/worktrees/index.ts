@@ -1,9 +1,10 @@
 export { Approvals } from "./approvals.ts";
 export { type MovedChild, moveChildren } from "./bases/children.ts";
 export { fetchBases } from "./bases/fetch.ts";
-export { isTaskMerged } from "./bases/merged.ts";
+export { hasUnmergedCommits, isTaskMerged } from "./bases/merged.ts";
 export { Moves, moveFacts } from "./bases/moves.ts";
 export * from "./bases/operations.ts";
+export { recordPushes } from "./bases/pushes.ts";
 export { rememberBase } from "./bases/remember.ts";
 export { findTaskBase, findTaskBases, foreignCommits, requireTaskBase, type TaskBase } from "./bases/task-base.ts";
 export { ClientsAtWork } from "./clients-at-work.ts";

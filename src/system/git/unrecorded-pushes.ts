@@ -1,8 +1,7 @@
-// Git notes a push only for the branches that it is set to fetch. A clone of a single branch, or a bare one, keeps no
-// trace of the others, so only the remote knows whether they are published. Only a command that was told to fetch asks
-// it over the network. The others do what is safe either way.
+// What only a remote can say of a branch: Git keeps no trace of a push to a bare address, nor of one that came before it
+// was set to record them. Only a command that was told to fetch asks over the network. The others do what is safe either way.
 import { errorCode } from "../../core/errors.ts";
-import { listSettings } from "./config.ts";
+import { findNote, listRemotes, listUncoveredNames, type Remote } from "./push-records.ts";
 import { findCommit } from "./revisions.ts";
 import { type GitOptions, git, NO_PROMPTS, tryGit } from "./run.ts";
 
@@ -19,31 +18,9 @@ export interface Published {
   unsureOf?: string;
 }
 
-function matches(pattern: string, ref: string): boolean {
-  const [start = "", end] = pattern.split("*");
-  return end === undefined ? ref === start : ref.startsWith(start) && ref.slice(start.length).endsWith(end);
-}
-
-function isRecorded(refspecs: string[], ref: string): boolean {
-  const brings = (refspec: string): boolean => matches(refspec.match(/^\+?(.+):refs\/remotes\//)?.[1] ?? "", ref);
-  return refspecs.some(brings) && !refspecs.some((one) => one.startsWith("^") && matches(one.slice(1), ref));
-}
-
-/** Where a push of these branches would go unrecorded: a remote's name, or its addresses for pushing if it has such. */
-async function listDestinations(cwd: string, branches: string[]): Promise<{ remote: string; address: string }[]> {
-  const settings = await listSettings(cwd, "^(remote\\.|branch\\..*\\.remote$)");
-  const read = (name: string): string[] => settings.flatMap(({ key, value }) => (key === name ? value : []));
-  const named = settings.flatMap(({ key }) => key.match(/^remote\.(.+)\.url$/)?.[1] ?? []);
-  // `git push -u URL` leaves that address as the branch's remote.
-  const listRemotes = (branch: string): string[] =>
-    [...named, ...read(`branch.${branch}.remote`)].filter(
-      (remote) => remote !== "." && !isRecorded(read(`remote.${remote}.fetch`), `refs/heads/${branch}`),
-    );
-  return [...new Set(branches.flatMap(listRemotes))].flatMap((remote) => {
-    const addresses = read(`remote.${remote}.pushurl`);
-    const label = named.includes(remote) ? remote : "its remote";
-    return (addresses.length > 0 ? addresses : [remote]).map((address) => ({ remote: label, address }));
-  });
+/** A bare address counts only for the branches that track it. */
+function mayHave({ isNamed, upstreams }: Remote, branch: string): boolean {
+  return isNamed || upstreams.has(branch);
 }
 
 /** Git refuses every other transport before it connects, also where `insteadOf` leads to one. */
@@ -60,16 +37,16 @@ async function readTips(cwd: string, address: string, { env, signal }: GitOption
   );
 }
 
-/** Asks, over the network, each remote to which a push of one of these branches would go unrecorded. */
+/** Asks, over the network, each remote that one of these branches may have been pushed to. */
 export async function askRemotes(cwd: string, branches: string[], signal: AbortSignal): Promise<RemoteAnswers> {
-  const destinations = await listDestinations(cwd, branches);
+  const remotes = (await listRemotes(cwd)).filter((remote) => branches.some((branch) => mayHave(remote, branch)));
   const ask = async (address: string): Promise<[string, Tips]> => [address, await readTips(cwd, address, { signal })];
-  return new Map(await Promise.all([...new Set(destinations.map(({ address }) => address))].map(ask)));
+  return new Map(await Promise.all([...new Set(remotes.flatMap(({ addresses }) => addresses))].map(ask)));
 }
 
 /**
- * Whether a remote has any of these commits of a branch, given as to `git rev-list`, or may have, though nothing here
- * says so. It uses no network. What a remote's branch named `ignored` has does not count.
+ * Whether a remote has any of these commits of a branch, given as to `git rev-list`, or may have, though no remote
+ * branch here says so. It uses no network. What a remote's branch named `ignored` has does not count.
  */
 export async function findUnrecordedPush(
   cwd: string,
@@ -81,14 +58,24 @@ export async function findUnrecordedPush(
     git(cwd, ["rev-list", "--count", "--ignore-missing", "--stdin"], {
       input: `${[...revisions, ...known.map((commit) => `^${commit}`)].join("\n")}\n`,
     });
-  for (const { remote, address } of await listDestinations(cwd, [branch])) {
-    const answer = answers?.get(address) ?? (await readTips(cwd, address, { env: ONLY_ON_DISK }));
-    if (!answer) return { unsureOf: remote };
-    const tips = new Map([...answer].filter(([name]) => name !== ignored));
-    // Somebody has added to the branch there, perhaps on top of these commits.
-    const own = tips.get(branch);
-    if (own && !(await findCommit(cwd, own))) return {};
-    if ((await count([...tips.values()])) !== (await count([]))) return {};
+  const areAnyIn = async (tips: string[]): Promise<boolean> => (await count(tips)) !== (await count([]));
+  let unsure: Published | undefined;
+  for (const remote of (await listRemotes(cwd)).filter((one) => mayHave(one, branch))) {
+    const notes = listUncoveredNames(remote, branch).map((name) => findNote(remote, branch, name));
+    for (const address of remote.addresses) {
+      const answer =
+        answers?.get(address) ?? (notes.length > 0 ? await readTips(cwd, address, { env: ONLY_ON_DISK }) : undefined);
+      if (answer) {
+        const tips = new Map([...answer].filter(([name]) => name !== ignored));
+        // Somebody has added to the branch there, perhaps on top of these commits.
+        const own = tips.get(branch);
+        if ((own && !(await findCommit(cwd, own))) || (await areAnyIn([...tips.values()]))) return {};
+      } else if (notes.length > 0) {
+        const starts = notes.flatMap((note) => note?.since ?? []);
+        if (starts.length < notes.length || (await areAnyIn(starts)))
+          unsure ??= { unsureOf: remote.isNamed ? remote.name : "its remote" };
+      }
+    }
   }
-  return undefined;
+  return unsure;
 }

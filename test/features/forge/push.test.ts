@@ -109,6 +109,19 @@ test.each(["ann@example.com", "test@example.com"])(
   },
 );
 
+test("commits that were pushed to the remote's address, and so left no record, are not replaced", async () => {
+  const { main, origin, task } = taskWithOrigin();
+  box.git(task, "push", "-q", origin, "task");
+  const published = head(box, task);
+  box.commit(main, { "c.txt": "" });
+  expect((await box.json(task, "wt", "sync", "--rebase")).method).toBe("rebase");
+  const { code, hint } = await box.failure(task, "wt", "push");
+  expect(code).toBe("push_rejected");
+  expect(head(box, origin, "task")).toBe(published);
+  await box.spawn(task, ["sh", "-c", hint.match(/`(.*)`/)[1]]).done;
+  expect(head(box, origin, "task")).toBe(head(box, task));
+});
+
 test("a colleague's commit counts even if it changes no file", async () => {
   const made = await pushedTask();
   pushAsColleague(box, made.origin, "task", {});

@@ -1,14 +1,10 @@
 import { expect, test } from "bun:test";
-import { spawn } from "node:child_process";
-import { createServer } from "node:net";
-import { listen } from "../../../src/system/ports.ts";
-import { freePort } from "../../support/sandbox.ts";
+import { serveRemote } from "./served-remote.ts";
 import { addRemote, listSubjects, read, sharedSandbox } from "./support.ts";
 
 const { box, repository } = sharedSandbox();
 const tip = (cwd, revision = "HEAD") => box.git(cwd, "rev-parse", revision);
 
-/** A clone whose remote accepts connections, and answers none until it is told to. */
 async function cloneOfSilentRemote(kind) {
   const source = repository();
   const { bare } = addRemote(box, source);
@@ -16,33 +12,22 @@ async function cloneOfSilentRemote(kind) {
   box.git(box.home, "clone", "-q", kind, bare, clone);
   const main = kind === "--bare" ? `${clone}-main` : clone;
   if (main !== clone) box.git(clone, "worktree", "add", "-q", main, "main");
-
-  const remote = { connections: 0, answers: false };
-  const server = createServer((socket) => {
-    remote.connections++;
-    socket.on("error", () => {});
-    box.defer(() => socket.destroy());
-    if (!remote.answers) return;
-    const daemon = spawn("git", ["daemon", "--inetd", "--export-all"], { env: box.env });
-    socket.pipe(daemon.stdin.on("error", () => {}));
-    daemon.stdout.pipe(socket);
-  });
-  const port = await freePort();
-  await listen(server, port, "127.0.0.1");
-  box.defer(() => server.close());
-  box.git(main, "remote", "set-url", "origin", `git://127.0.0.1:${port}${bare}`);
+  const remote = await serveRemote(box, main, bare);
   return { main, remote, push: (...refspecs) => box.git(main, "push", "-q", bare, ...refspecs) };
 }
 
 test.each(["--bare", "--single-branch"])(
-  "in a %s clone, local commands do their job with no connection, and rewrite nothing",
+  "in a %s clone, local commands need no connection, and rewrite nothing that may have been pushed unrecorded",
   async (kind) => {
     const { main, remote, push } = await cloneOfSilentRemote(kind);
     box.git(main, "branch", "release");
     // Within one second, the squash of a single commit would be that very commit.
     const parent = box.worktree(main, "parent", { "parent.txt": "" });
     box.commit(parent, { "b.txt": "parent\n" });
-    const { path: child } = await box.json(main, "wt", "start", "child", "--base", "parent");
+    const child = `${main}-child`;
+    box.git(main, "worktree", "add", "-q", "-b", "child", child, "parent");
+    box.git(main, "config", "branch.child.wts-base", "refs/heads/parent");
+    box.git(main, "config", "branch.child.wts-base-commit", tip(parent));
     box.commit(child, { "b.txt": "child\n" });
     const task = box.worktree(main, "task");
     push("child", "task");
@@ -52,11 +37,13 @@ test.each(["--bare", "--single-branch"])(
     expect(landed.stdout).toContain("child moved onto main by a merge");
     expect(tip(child, "HEAD^1")).toBe(published.child);
     const { stdout } = await box.wts(task, "wt", "sync", "--rebase");
-    expect(stdout).toContain("With --fetch, --rebase asks origin first.");
+    expect(stdout).toContain("`wts wt sync task --rebase --fetch` asks origin first.");
     expect(tip(task, "HEAD^1")).toBe(published.task);
     expect(read(task, "b.txt")).toBe("parent\n");
 
     await box.json(main, "wt", "merge", "task", "--into", "release", "--keep");
+    // The record of its pushes is lost.
+    box.git(main, "remote", "set-branches", "origin", "main");
     push("release");
     const merged = tip(main, "release");
     expect((await box.wts(main, "wt", "unmerge", "task")).stdout).toContain("since it may have been pushed");

@@ -89,6 +89,8 @@ export const landingPhrases: Phrases = {
   "it would now go to {1} at {2}": "trafiłoby teraz do {1} w {2}",
   "it would now replace {1} on the remote": "zastąpiłoby teraz {1} w zdalnym repozytorium",
   "its pull request would now go to another repository": "pull request trafiłby teraz do innego repozytorium",
+  "{1}/{2} has commits whose push this clone has no record of, and the task has rewritten them since. Nothing was pushed.":
+    "{1}/{2} zawiera commity, których wypchnięcia ten klon nie zapisał, a zadanie je od tego czasu przepisało. Niczego nie wypchnięto.",
   "commits that are not fetched yet": "commity, których jeszcze nie pobrano",
   "commits that this push would overwrite: {1}": "commity, które zostałyby nadpisane: <1>",
   "an unfinished {1}": "niedokończony <1>",

@@ -122,10 +122,10 @@ export const worktreePhrases: Phrases = {
     "{1} zachowuje commity scalające, bo nie da się czysto zmienić bazy.",
   "{1} has commits that are already pushed, so they were not rebased.":
     "{1} ma już wypchnięte commity, więc nie zmieniono ich bazy.",
-  "{1} was not rebased: this clone keeps no record of its pushes, and {2} did not answer.":
-    "Nie zmieniono bazy {1}: ten klon nie zapisuje, co z niego wypchnięto, a {2} nie odpowiada.",
-  "{1} was not rebased: this clone keeps no record of its pushes. With --fetch, --rebase asks {2} first.":
-    "Nie zmieniono bazy {1}: ten klon nie zapisuje, co z niego wypchnięto. Z --fetch opcja --rebase najpierw pyta {2}.",
+  "{1} was not rebased: this clone has no record of its earlier pushes, and {2} did not answer.":
+    "Nie zmieniono bazy {1}: ten klon nie ma zapisu, co z niego wcześniej wypchnięto, a {2} nie odpowiada.",
+  "{1} was not rebased: this clone has no record of its earlier pushes. `wts wt sync {2} --rebase --fetch` asks {3} first.":
+    "Nie zmieniono bazy {1}: ten klon nie ma zapisu, co z niego wcześniej wypchnięto. `wts wt sync {2} --rebase --fetch` najpierw pyta {3}.",
   "{1} has got another commit or branch meanwhile.": "W {1} zmienił się tymczasem commit albo gałąź.",
   "{1} has no worktree.": "{1} nie ma drzewa roboczego.",
   "A file was saved while wts replaced it. What was saved is in {1}.":

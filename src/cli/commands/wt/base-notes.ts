@@ -4,7 +4,7 @@ import { describeKeptCopy } from "../../../presentation/kept-copy-text.ts";
 import type { SubmoduleProblem } from "../../../system/git/submodules.ts";
 import { paint } from "../../output.ts";
 
-const BY_A_MERGE = " by a merge, since this clone keeps no record of its pushes";
+const BY_A_MERGE = " by a merge, since this clone has no record of its earlier pushes";
 
 export function describeNotes(notes: (string | undefined)[]): string[] {
   return [...new Set(notes)].flatMap((note) => (note ? paint("yellow", note) : []));

@@ -73,7 +73,7 @@ async function unmerge(name: string | undefined, { project: projectId, dir }: Re
   const { method, head, path, branch, restored } = undone;
   const [target, task] = [undone.target, branch ?? "The task"].map((text) => paint("bold", text));
   const reason = undone.mayBePushed
-    ? "it may have been pushed: this clone keeps no record of that"
+    ? "it may have been pushed: this clone has no record of that"
     : "it was pushed, built upon or rewritten";
   const outcomes = {
     moved_back: `Moved ${target} back to ${head.slice(0, 7)}.`,

@@ -1,5 +1,7 @@
 import type { App } from "../../../core/app.ts";
 import { type AppError, conflict } from "../../../core/errors.ts";
+import { publishedSetting } from "../../../system/git/bases.ts";
+import { remoteBranch } from "../../../system/git/branches.ts";
 import { findCommit } from "../../../system/git/revisions.ts";
 import { git, tryGit } from "../../../system/git/run.ts";
 import { clip, plainLine, shellWord, shortList } from "../../../system/text.ts";
@@ -98,10 +100,27 @@ function rejectedError({ cwd, destination: { remote, branch } }: Rewrite, what: 
   );
 }
 
+/** Whether this clone knew of the remote's commit, as Git's own lease demands. */
+async function wasSeen({ cwd, branch, destination, theirs }: Rewrite): Promise<boolean> {
+  const noted = (await tryGit(cwd, ["config", publishedSetting(branch)]))?.match(/^[0-9a-f]+$/) ?? [];
+  const known = [remoteBranch(destination.remote, destination.branch).ref, ...noted];
+  return (await git(cwd, ["rev-list", "-1", "--ignore-missing", theirs, ...not(known), "--"])) === "";
+}
+
+function unseenError({ cwd, destination: { remote, branch }, theirs }: Rewrite): AppError {
+  const force = `git push ${shellWord(`--force-with-lease=${branch}:${theirs.slice(0, 12)}`)} ${shellWord(remote)} ${shellWord(`HEAD:${branch}`)}`;
+  return conflict(
+    "push_rejected",
+    `${remote}/${branch} has commits whose push this clone has no record of, and the task has rewritten them since. Nothing was pushed.`,
+    `If nobody builds on them, replace them with \`${force}\` in ${cwd}.`,
+  );
+}
+
 /** Throws unless replacing the remote's branch with the task's loses nobody's work. */
 export async function assertMayReplace(app: App, rewrite: Rewrite): Promise<void> {
   if (!(await findCommit(rewrite.cwd, rewrite.theirs)))
     throw rejectedError(rewrite, "commits that are not fetched yet");
   const lost = (await listLostCommits(app, rewrite)).map(({ label }) => label);
   if (lost.length > 0) throw rejectedError(rewrite, `commits that this push would overwrite: ${shortList(lost, 5)}`);
+  if (!(await wasSeen(rewrite))) throw unseenError(rewrite);
 }

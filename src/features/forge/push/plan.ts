@@ -7,7 +7,7 @@ import { pushCommit } from "../../../system/git/push.ts";
 import { git, NO_PROMPTS, runGit } from "../../../system/git/run.ts";
 import { shellWord } from "../../../system/text.ts";
 import { assertMayExecute } from "../../projects/index.ts";
-import { isAncestor, RepositoryLocks, uncommittedPaths } from "../../worktrees/index.ts";
+import { isAncestor, RepositoryLocks, recordPushes, uncommittedPaths } from "../../worktrees/index.ts";
 import { type Destination, findDestination, findRemoteForge, listBaseNames } from "../remotes.ts";
 import { lookUpPullRequest, type Task } from "../task.ts";
 import { assertMayReplace } from "./lease.ts";
@@ -119,18 +119,21 @@ export async function planPush({ app, signal }: Call, task: Task): Promise<PushP
 export async function carryOutPush({ app, signal, progress }: Call, task: Task, plan: PushPlan): Promise<void> {
   const { repository, worktree, branch } = task;
   const { remote, commit } = plan;
+  await recordPushes(app, repository, branch);
   if (!plan.isUpToDate) {
     progress(`Pushing ${shellWord(branch)} to ${remote}`);
     await pushCommit(worktree.path, { ...plan, signal });
   }
   const { tips, settings } = await readBranches(repository);
   const { ref } = remoteBranch(remote, plan.branch);
-  // Git leaves it out in a clone of a single branch, and it is how others here know what is published.
+  // Git leaves it out if there was nothing to push, and it is how others here know what is published.
   if (tips.get(ref) !== commit) await git(repository, ["update-ref", "-m", "update by push", ref, commit]);
   const upstream = { [`branch.${branch}.remote`]: remote, [`branch.${branch}.merge`]: `refs/heads/${plan.branch}` };
   await app.use(RepositoryLocks).repository.run(repository, async () => {
     for (const [key, value] of Object.entries(upstream))
       if (settings.get(key) !== value) await git(repository, ["config", "--replace-all", "--", key, value]);
   });
+  // An upstream resolves only through a refspec.
+  if (plan.branch !== branch) await recordPushes(app, repository, branch);
   app.events.publish({ topic: "worktrees", subject: worktree.path });
 }

@@ -28,6 +28,8 @@ export interface CaughtUp {
   notRebased?: (typeof NOT_REBASED)[number];
   /** That reason in words. */
   note?: string;
+  /** Only the remote's answer showed that it is pushed. */
+  wasPushedUnrecorded?: boolean;
 }
 
 function nameTips({ tips, label, upstream }: TaskBase): NamedCommit[] {
@@ -50,22 +52,28 @@ function conflictHint({ cwd, base }: CatchUp, onto: string, command: "merge" | "
   return () => afterCommitting(cwd, `To resolve them, run \`${run}\` in ${cwd}.`);
 }
 
+interface Found extends Published {
+  isRecorded?: boolean;
+}
+
 /** Set if a remote has any of the task's own commits, or may have. */
-async function findPublished({ cwd, task, base, answers }: CatchUp): Promise<Published | undefined> {
+async function findPublished({ cwd, task, base, answers }: CatchUp): Promise<Found | undefined> {
   const own = [task.commit, ...foreignCommits(base).map((commit) => `^${commit}`)];
   const count = (...more: string[]): Promise<string> => git(cwd, ["rev-list", "--count", ...own, ...more, "--"]);
   const noted = (await tryGit(cwd, ["config", publishedSetting(task.name)]))?.match(/^[0-9a-f]+$/) ?? [];
   const [all, unpublished] = await Promise.all([count(), count("--not", "--remotes", "--ignore-missing", ...noted)]);
-  if (all !== unpublished) return {};
+  if (all !== unpublished) return { isRecorded: true };
   return all === "0" ? undefined : findUnrecordedPush(cwd, task.name, own, { answers });
 }
 
-function explainMerge({ task: { name }, answers }: CatchUp, { unsureOf }: Published): Partial<CaughtUp> {
-  if (!unsureOf)
-    return { notRebased: "pushed", note: `${name} has commits that are already pushed, so they were not rebased.` };
+function explainMerge({ task: { name }, answers }: CatchUp, { unsureOf, isRecorded }: Found): Partial<CaughtUp> {
+  if (!unsureOf) {
+    const note = `${name} has commits that are already pushed, so they were not rebased.`;
+    return { notRebased: "pushed", wasPushedUnrecorded: !isRecorded, note };
+  }
   const note = answers
-    ? `${name} was not rebased: this clone keeps no record of its pushes, and ${unsureOf} did not answer.`
-    : `${name} was not rebased: this clone keeps no record of its pushes. With --fetch, --rebase asks ${unsureOf} first.`;
+    ? `${name} was not rebased: this clone has no record of its earlier pushes, and ${unsureOf} did not answer.`
+    : `${name} was not rebased: this clone has no record of its earlier pushes. \`wts wt sync ${shellWord(name)} --rebase --fetch\` asks ${unsureOf} first.`;
   return { notRebased: "may_be_pushed", note };
 }
 

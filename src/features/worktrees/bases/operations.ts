@@ -28,6 +28,9 @@ async function fetchIfAsked(
 ): Promise<SyncOptions> {
   if (!fetch) return { rebase };
   await fetchBases(call, repository, tasks);
+  // A child whose parent has landed is rebased without being told to.
+  const bases = rebase ? [] : await findTaskBases(call.app, repository, tasks);
+  if (!rebase && !bases.some((base) => base?.inherited)) return {};
   return { rebase, answers: await askRemotes(repository, tasks.map(worktreeLabel), call.signal) };
 }
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { conflict } from "../../../core/errors.ts";
 import { describeKeptCopy } from "../../../presentation/kept-copy-text.ts";
-import { describeStanding } from "../../../system/git/bases.ts";
+import { describeStanding, publishedSetting } from "../../../system/git/bases.ts";
 import { shortRefName } from "../../../system/git/branches.ts";
 import { type Worktree, worktreeLabel } from "../../../system/git/repository.ts";
 import { git } from "../../../system/git/run.ts";
@@ -17,6 +17,7 @@ import { rereadWorktree } from "../start/names.ts";
 import { submoduleProblems } from "../submodules.ts";
 import { buildCatchUp, type CaughtUp, NOT_REBASED, stopsOnlyRebase } from "./catch-up.ts";
 import { recordForks } from "./forks.ts";
+import { recordPushes } from "./pushes.ts";
 import { rememberBase, toRemembered } from "./remember.ts";
 import { foreignCommits, requireTaskBase, type TaskBase } from "./task-base.ts";
 
@@ -77,6 +78,8 @@ export async function syncWhileLocked(
   const base = await findSource(call, repository, task);
   if (!head) throw conflict("no_commits", `${worktreeLabel(task)} has no commits yet.`, "Make the first one there.");
   await assertSettled(task);
+  // For a worktree that we did not make.
+  if (branch) await recordPushes(app, repository, branch);
   const commits = Number(await git(path, ["rev-list", "--count", ...base.tips, `^${head}`, "--"]));
   const synced = { path, branch, from: base.label, commits, head, notes: [describeStanding(base) ?? []].flat() };
   const remember = async (keepsOldCommits: boolean): Promise<void> => {
@@ -93,12 +96,18 @@ export async function syncWhileLocked(
   }
 
   const how = { cwd: path, task: { name: worktreeLabel(task), commit: head }, base, rebase, answers };
-  const { commit, method, notRebased, note } = await buildCatchUp(how).catch((error: unknown): CaughtUp => {
+  const caughtUp = await buildCatchUp(how).catch((error: unknown): CaughtUp => {
     // It lacks nothing, so a conflict that one of its merges has resolved is no reason to fail.
     if (!straightens || !stopsOnlyRebase(error)) throw error;
     const note = `${how.task.name} keeps its merge commits, since it cannot be rebased cleanly.`;
     return { commit: head, method: "merge", note };
   });
+  const { commit, method, notRebased, note } = caughtUp;
+  // The next sync may have nobody to ask.
+  if (caughtUp.wasPushedUnrecorded && branch) {
+    const remark = (): Promise<string> => git(repository, ["config", "--replace-all", publishedSetting(branch), head]);
+    await app.use(RepositoryLocks).repository.run(repository, remark);
+  }
   const notes = synced.notes.concat(note ?? []);
   if (commit === head) {
     await remember(true);

@@ -1,15 +1,19 @@
 import { and, desc, eq, gt, lte, or } from "drizzle-orm";
 import type { App } from "../../../core/app.ts";
 import { randomId } from "../../../system/secrets.ts";
+import { recordPushes } from "../bases/pushes.ts";
 import { type MergeRecord, merges } from "../tables.ts";
 import { KEEP_MS } from "../undo/archive.ts";
 
 /** A record with the same id, from a try that did not move the target, is replaced. */
 export async function recordMerge(
-  { db }: App,
+  app: App,
   merge: Omit<MergeRecord, "id" | "undoneTo" | "mergedAt">,
   id: string = randomId(6),
 ): Promise<string> {
+  const { db } = app;
+  // Undoing it depends on whether it has been pushed by then.
+  await recordPushes(app, merge.repository, merge.into);
   const mergedAt = Date.now();
   await db.batch([
     db.delete(merges).where(or(eq(merges.id, id), lte(merges.mergedAt, mergedAt - KEEP_MS))),

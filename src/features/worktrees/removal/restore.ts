@@ -10,6 +10,7 @@ import { git, runGit } from "../../../system/git/run.ts";
 import { readWorktreeId } from "../../../system/git/worktree-id.ts";
 import { pathBytes } from "../../../system/snapshot/scan.ts";
 import { refreshWorktrees } from "../../worktree-state/index.ts";
+import { recordPushes } from "../bases/pushes.ts";
 import { type GuardedWorktree, guardFiles } from "../file-guards.ts";
 import { announceWorktreeChange, RepositoryLocks } from "../locks.ts";
 import { branchTip, NO_HOOKS, RESTORED, SLOW_GIT_TIMEOUT } from "../refs.ts";
@@ -85,7 +86,7 @@ function moveIntoPlace({ removal: { path, gitDir }, aside }: Archive, { submodul
 async function restoreBranch(
   app: App,
   { repository, branch, head }: Removal,
-  { branchSettings }: ArchiveManifest,
+  { branchSettings, recordNotes }: ArchiveManifest,
 ): Promise<void> {
   if (!branch || !head || (await branchTip(repository, branch))) return;
   await app.use(RepositoryLocks).repository.run(repository, async () => {
@@ -94,6 +95,7 @@ async function restoreBranch(
       await git(repository, ["config", "--replace-all", "--fixed-value", `branch.${branch}.${key}`, value, value]);
   });
   await git(repository, ["update-ref", "--create-reflog", "-m", RESTORED, `refs/heads/${branch}`, head, ""]);
+  await recordPushes(app, repository, branch, recordNotes);
 }
 
 async function checkOutUnsaved({ path }: Removal, { items }: ArchiveManifest): Promise<void> {

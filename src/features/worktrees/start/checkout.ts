@@ -18,6 +18,7 @@ import { randomId } from "../../../system/secrets.ts";
 import { clip, shellWord } from "../../../system/text.ts";
 import type { Scope } from "../../projects/index.ts";
 import { KnownWorktrees, refreshWorktrees } from "../../worktree-state/index.ts";
+import { recordPushes } from "../bases/pushes.ts";
 import { rememberBase } from "../bases/remember.ts";
 import { deleteBranchIfUnmoved } from "../branch-deletion.ts";
 import { fileGuards, guardCheckout, guardFiles } from "../file-guards.ts";
@@ -121,6 +122,7 @@ export async function createCheckout(
     }
     if (from && pullRequest) await inRepositoryTurn(["config", publishedSetting(branch), commit]);
     if (from) await rememberBase(app, repository, branch, point.base ?? {});
+    await recordPushes(app, repository, branch);
     await inRepositoryTurn(["worktree", "add", "--quiet", "--no-checkout", "--", draft, branch]);
     const id = readWorktreeId(repository, readGitDir(draft));
     await trust.tieToWorktree(repository, { id, branch });

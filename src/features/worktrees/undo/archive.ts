@@ -5,6 +5,7 @@ import { eq } from "drizzle-orm";
 import type { App } from "../../../core/app.ts";
 import { failed } from "../../../core/errors.ts";
 import { makePrivateFolder, writeAtomically } from "../../../system/files.ts";
+import type { RecordNote } from "../../../system/git/push-records.ts";
 import { randomId } from "../../../system/secrets.ts";
 import { shellWord } from "../../../system/text.ts";
 import { type Removal, removals } from "../tables.ts";
@@ -40,6 +41,8 @@ export interface ArchiveManifest {
   submodules: { path: string; gitDir: string }[];
   /** Its `branch.NAME.*` settings, such as the upstream. */
   branchSettings: [key: string, value: string][];
+  /** Since when Git had recorded its pushes, where we had to ask for that. */
+  recordNotes?: RecordNote[];
   /** Set if it was untrusted, as it will be again. Stored manifests use this key, so it keeps its name. */
   stranger?: UntrustedWorktree;
   /** Dependency and build folders that are still to be deleted. */

@@ -2,6 +2,7 @@ import { existsSync, renameSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { App } from "../../../core/app.ts";
 import { listSettings } from "../../../system/git/config.ts";
+import { listNotes } from "../../../system/git/push-records.ts";
 import { readGitDir } from "../../../system/git/repository.ts";
 import { listSubmodules } from "../../../system/git/submodules.ts";
 import { isInside } from "../../../system/paths.ts";
@@ -31,6 +32,7 @@ export async function describeWorktree(app: App, removal: Removal, hasFolder: bo
       .filter(({ gitDir }) => isInside(removal.gitDir, gitDir))
       .map(({ path, gitDir }) => ({ path, gitDir: relative(removal.gitDir, gitDir) })),
     branchSettings: await readBranchSettings(removal),
+    recordNotes: removal.branch ? await listNotes(removal.repository, removal.branch) : undefined,
     stranger: app.use(Trust).findUntrusted(removal.repository, { id: removal.worktreeId, branch: removal.branch }),
     regenerable: hasFolder ? await listRegenerableFolders(removal.path, submodules) : [],
     needsCompacting: true,
