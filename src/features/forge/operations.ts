@@ -1,13 +1,14 @@
 import { z } from "zod";
 import { conflict, notFound } from "../../core/errors.ts";
 import { type Call, defineOperation } from "../../core/operations/operation.ts";
-import { unlessAborted } from "../../system/abort.ts";
 import { shellWord } from "../../system/text.ts";
 import { AgentMessages } from "../agents/index.ts";
 import { projectField, resolveScope, type Target, targetFields } from "../projects/index.ts";
 import { resolveTask } from "../worktrees/index.ts";
 import { ForgeClients } from "./clients/index.ts";
 import { type FeedbackReport, reportFeedback } from "./feedback.ts";
+import { KnownPullRequests } from "./known.ts";
+import { mayAnyBeMergedOnForge } from "./may-be-merged.ts";
 import { type PullRequest, pullRequest } from "./model.ts";
 import { Refreshes } from "./refresh.ts";
 import { lookUpPullRequest, readTask, requireSearch, type Task } from "./task.ts";
@@ -86,17 +87,37 @@ export const refreshPullRequests = defineOperation({
   name: "refresh_pull_requests",
   summary:
     "Ask the forge about all of a repository's worktrees now. The answer is used even if it comes after the wait.",
-  input: z.strictObject({ ...projectField, waitMs: z.int().min(0).max(20_000).default(20_000) }),
-  output: z.object({ answered: z.boolean(), notice: z.string().optional() }),
+  input: z.strictObject({
+    ...projectField,
+    waitMs: z.int().min(0).max(20_000).default(20_000),
+    forPruning: z
+      .boolean()
+      .optional()
+      .describe("Ask only if that could make a task prunable, and do not wait for a forge that was just silent."),
+  }),
+  output: z.object({
+    answered: z.boolean(),
+    notice: z.string().optional(),
+    /** With `forPruning`: the worktrees whose pull request is merged. */
+    merged: z.array(z.string()).optional(),
+  }),
   permission: "agent",
   accounts: "operator",
   effect: "read",
-  async handler({ waitMs, ...target }, { app, caller }) {
+  async handler({ waitMs, forPruning, ...target }, { app, caller }) {
     const { repository, worktrees } = await resolveScope(app, target, caller);
     const refreshes = app.use(Refreshes);
-    const refreshed = refreshes.refreshNow(repository, worktrees).then(() => true);
-    const hasEnded = await unlessAborted(refreshed, AbortSignal.timeout(waitMs)).catch(() => false);
-    const notice = hasEnded ? refreshes.findNotice(repository)?.text : "Pull requests: the forge has not answered yet.";
-    return { answered: notice === undefined, notice };
+    const ask = async (ms: number): Promise<{ answered: boolean; notice?: string }> => {
+      const hasEnded = await refreshes.refreshNow(repository, worktrees, ms);
+      const notice = hasEnded
+        ? refreshes.findNotice(repository)?.text
+        : "Pull requests: the forge has not answered yet.";
+      return { answered: notice === undefined, notice };
+    };
+    if (!forPruning) return ask(waitMs);
+    const isOpenQuestion = await mayAnyBeMergedOnForge(app, repository, worktrees);
+    const answer = isOpenQuestion ? await ask(refreshes.wasJustSilent(repository) ? 0 : waitMs) : { answered: false };
+    const merged = worktrees.filter((task) => app.use(KnownPullRequests).findMerged(task));
+    return { ...answer, merged: merged.map(({ path }) => path) };
   },
 });

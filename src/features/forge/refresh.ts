@@ -3,6 +3,7 @@ import type { App } from "../../core/app.ts";
 import { Environments } from "../../core/callers/environments.ts";
 import { shuttingDown, toAppError } from "../../core/errors.ts";
 import type { ChangeDetector } from "../../core/events/change-detectors.ts";
+import { unlessAborted } from "../../system/abort.ts";
 import { isDirectory } from "../../system/files.ts";
 import { readBranches } from "../../system/git/branches.ts";
 import { listWorktrees, type Worktree } from "../../system/git/repository.ts";
@@ -24,11 +25,14 @@ interface RepositoryState {
   running?: Promise<void>;
   /** Why the last attempt failed, in one line. */
   notice?: ListingNotice;
+  /** When somebody last waited for the forge in vain, unless it has answered since. */
+  silentAt?: number;
 }
 
 /** A new task is asked about sooner than the interval says, yet fifty that start together cause few requests. */
 const NEW_TASK_DELAY_MS = 5_000;
 const TICK_MS = 1_000;
+const SILENCE_REMEMBERED_MS = 60_000;
 
 function taskKey({ id, branch }: Worktree): string {
   return `${id} ${branch}`;
@@ -54,6 +58,7 @@ export class Refreshes {
   retrySoon(repository: string): void {
     const state = this.states.get(repository);
     if (state?.notice) Object.assign(state, { notice: undefined, askedAt: 0 });
+    if (state) state.silentAt = undefined;
   }
 
   /** Begins a refresh if one is due. It does not wait for the network. */
@@ -67,10 +72,21 @@ export class Refreshes {
     await nextTurn();
   }
 
-  /** Resolves once the forge has answered a request that began after this call, or has failed to. */
-  async refreshNow(repository: string, worktrees: Worktree[]): Promise<void> {
-    await this.states.get(repository)?.running;
-    await (this.states.get(repository)?.running ?? this.begin(repository, worktrees).running);
+  /** Waits until the forge has answered a request that began after this call, or has failed to. False if that takes longer. */
+  async refreshNow(repository: string, worktrees: Worktree[], waitMs: number): Promise<boolean> {
+    const refresh = async (): Promise<boolean> => {
+      await this.states.get(repository)?.running;
+      await (this.states.get(repository)?.running ?? this.begin(repository, worktrees).running);
+      return true;
+    };
+    const hasEnded = await unlessAborted(refresh(), AbortSignal.timeout(waitMs)).catch(() => false);
+    const state = this.states.get(repository);
+    if (state?.running && !hasEnded && waitMs > 0) state.silentAt = Date.now();
+    return hasEnded;
+  }
+
+  wasJustSilent(repository: string): boolean {
+    return Date.now() - (this.states.get(repository)?.silentAt ?? 0) < SILENCE_REMEMBERED_MS;
   }
 
   /** For the time that a page is open. */
@@ -125,6 +141,7 @@ export class Refreshes {
     const finish = (notice: ListingNotice | undefined): void => {
       const hasChanged = notice?.text !== state.notice?.text;
       Object.assign(state, { notice, askedAt: Date.now(), running: undefined });
+      if (!notice) state.silentAt = undefined;
       if (hasChanged) this.app.events.publish({ topic: "worktrees", subject: repository });
     };
     state.planned = planned.catch(() => {});

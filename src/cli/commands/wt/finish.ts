@@ -71,6 +71,8 @@ export async function leavingIfRemoved<T>(work: () => Promise<T>): Promise<T> {
   const result = await work();
   if (!repository || existsSync(here)) return result;
   const home = (await listWorktrees(repository)).find(({ missing }) => !missing)?.path ?? dirname(repository);
+  // A command may have more calls to make, and each names its folder.
+  process.chdir(home);
   if (!changeShellDirectory(home)) showProgress(`This folder is gone: cd ${shellWord(home)}`);
   return result;
 }
