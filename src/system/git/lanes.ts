@@ -96,7 +96,12 @@ function withoutGlobalOptions(args: string[]): string[] {
   return first.startsWith("-") ? withoutGlobalOptions(args.slice(first === "-c" || first === "-C" ? 2 : 1)) : args;
 }
 
+/** Its first two words, such as `worktree list`. */
+export function commandOf(args: string[]): string {
+  return withoutGlobalOptions(args).slice(0, 2).join(" ");
+}
+
 export function chooseLane(args: string[]): Lane {
-  const command = withoutGlobalOptions(args).slice(0, 2).join(" ");
+  const command = commandOf(args);
   return LANES.find(([commands]) => commands.test(command))?.[1] ?? changes;
 }

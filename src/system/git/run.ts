@@ -9,7 +9,7 @@ import { childEnvironment, type Environment } from "../environment.ts";
 import { isDirectory } from "../files.ts";
 import { clip, shellWord } from "../text.ts";
 import { findCommonDirOnDisk, findOwnGitDir } from "./folders.ts";
-import { chooseLane } from "./lanes.ts";
+import { chooseLane, commandOf } from "./lanes.ts";
 import { objectVariables } from "./objects.ts";
 
 export interface GitOptions {
@@ -39,6 +39,7 @@ export interface GitResult {
 const DEFAULT_TIMEOUT_MS = 60_000;
 const DEFAULT_MAX_BYTES = 64 * 1024 * 1024;
 const STOP_WAIT_MS = 5_000;
+const CONFIG_LOCK_WAIT_MS = 2_000;
 
 /** How to give up on each call that is running. */
 const running = new Set<(error: Error) => void>();
@@ -161,12 +162,22 @@ function explainSpawnError(error: Error, cwd: string): Error {
   return failed("git_missing", "Git is not on the PATH.", "Install Git 2.38 or newer.");
 }
 
+/** Git waits for a ref's lock, but not for that of its settings, which any `git push -u` takes for a moment. */
+function metConfigLock(args: string[], { exitCode, stderr }: GitResult): boolean {
+  const canBeRepeated = /^(config|submodule init)( |$)/.test(commandOf(args));
+  return exitCode !== 0 && canBeRepeated && /could not lock config file.*File exists/.test(stderr);
+}
+
 /** Runs Git and leaves the exit code to the caller, unless Git has failed because its folder is gone. */
 export async function runGit(cwd: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
   const repository = findCommonDirOnDisk(cwd) ?? "";
   const enqueue = (work: () => Promise<GitResult>): Promise<GitResult> => chooseLane(args).run(repository, work);
   const env = { ...(repository && objectVariables(repository)), ...options.env };
-  const result = await queueUnlessAborted(enqueue, () => execute(cwd, args, { ...options, env }), options.signal);
+  const run = (): Promise<GitResult> =>
+    queueUnlessAborted(enqueue, () => execute(cwd, args, { ...options, env }), options.signal);
+  let result = await run();
+  const deadline = performance.now() + CONFIG_LOCK_WAIT_MS;
+  while (metConfigLock(args, result) && performance.now() < deadline) result = await delay(20).then(run);
   // A removal may move a worktree away while Git reads it.
   if (result.exitCode !== 0) assertStillThere(cwd, options);
   return result;
