@@ -1,5 +1,6 @@
 // Git records a push only for a branch that it is set to fetch, which in a bare or single-branch clone leaves out every
 // task. So we add a refspec for each, and keep a note of it in the remote's settings.
+import { readBranches, remoteBranch } from "./branches.ts";
 import { listSettings } from "./config.ts";
 import { findCommit } from "./revisions.ts";
 import { git, tryGit } from "./run.ts";
@@ -30,7 +31,7 @@ export interface Remote {
 }
 
 function parseNote(remote: string, text: string): RecordNote[] {
-  const [, branch, name, since] = text.match(/^(\S+) (\S+) ([0-9a-f]{40,64})$/) ?? [];
+  const [, branch, name, since] = text.match(/^([^ ]+) ([^ ]+) ([0-9a-f]{40,64})$/) ?? [];
   return branch && name && since ? [{ remote, branch, name, since }] : [];
 }
 
@@ -150,15 +151,30 @@ export async function listNotes(repository: string, branch: string): Promise<Rec
   );
 }
 
+/** Whether one of these remote branches would be left with no refspec, so that `git fetch --prune` could never delete it. */
+function isLastToStore(refspec: string, refspecs: string[], names: string[]): boolean {
+  const others = refspecs.filter((other) => other !== refspec);
+  return names.some((name) => isRecordedBy(refspecs, name) && !isRecordedBy(others, name));
+}
+
 /** Takes away what we added for branches that are gone, whoever deleted them. The caller holds the same lock. */
 export async function stopRecordingDeleted(repository: string): Promise<void> {
-  const notes = (await listRemotes(repository)).flatMap((remote) => remote.notes);
-  if (notes.length === 0) return;
-  const branches = (await git(repository, ["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"])).split("\n");
-  const living = notes.filter(({ branch }) => branches.includes(branch));
-  for (const note of notes.filter((one) => !living.includes(one))) {
-    if (!living.some(({ remote, name }) => remote === note.remote && name === note.name))
-      await remove(repository, `remote.${note.remote}.fetch`, ourRefspec(note.remote, note.name));
-    await remove(repository, ...noteSetting(note));
+  const remotes = (await listRemotes(repository)).filter(({ notes }) => notes.length > 0);
+  if (remotes.length === 0) return;
+  const { tips } = await readBranches(repository);
+  for (const { name: remote, notes, refspecs: before } of remotes) {
+    const prefix = remoteBranch(remote, "").ref;
+    const fetched = [...tips.keys()].flatMap((ref) => (ref.startsWith(prefix) ? ref.slice(prefix.length) : []));
+    const living = notes.filter(({ branch }) => tips.has(`refs/heads/${branch}`));
+    let refspecs = before;
+    for (const note of notes.filter((one) => !living.includes(one))) {
+      const refspec = ourRefspec(remote, note.name);
+      if (!living.some(({ name }) => name === note.name)) {
+        if (isLastToStore(refspec, refspecs, fetched)) continue;
+        await remove(repository, `remote.${remote}.fetch`, refspec);
+        refspecs = refspecs.filter((other) => other !== refspec);
+      }
+      await remove(repository, ...noteSetting(note));
+    }
   }
 }

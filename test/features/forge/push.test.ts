@@ -111,7 +111,8 @@ test.each(["ann@example.com", "test@example.com"])(
 
 test("commits that were pushed to the remote's address, and so left no record, are not replaced", async () => {
   const { main, origin, task } = taskWithOrigin();
-  box.git(task, "push", "-q", origin, "task");
+  // A new Git knows a remote by its exact address.
+  box.git(task, "push", "-q", `${origin}/`, "task");
   const published = head(box, task);
   box.commit(main, { "c.txt": "" });
   expect((await box.json(task, "wt", "sync", "--rebase")).method).toBe("rebase");

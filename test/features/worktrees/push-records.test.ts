@@ -1,6 +1,7 @@
 // Bare and single-branch clones, in which Git records a task's pushes only because we ask it to.
 import { expect, test } from "bun:test";
 import { chmodSync } from "node:fs";
+import { dirname } from "node:path";
 import { serveRemote } from "./served-remote.ts";
 import { addRemote, listSubjects, sharedSandbox } from "./support.ts";
 
@@ -102,10 +103,37 @@ test("starts at the same time each get their refspec, and it goes with the branc
   box.git(main, "push", "-q", "hub", ...names);
   for (const name of names) expect(tip(main, `refs/remotes/hub/${name}`)).toBe(tip(main));
 
+  box.git(main, "push", "-q", "hub", "--delete", ...names);
   box.git(main, "worktree", "remove", started.at(-1).path);
   box.git(main, "branch", "-D", names.pop());
   for (const name of names) await box.json(main, "wt", "remove", name);
   expect(readRemoteSettings(main)).toEqual(before);
+});
+
+test.each(KINDS)("in a %s clone, a fetch still prunes the remote branch of a removed task", async (kind) => {
+  const { main, bare } = cloneNarrowly(kind);
+  await box.json(await startTask(main, "task"), "wt", "push");
+  await box.json(main, "wt", "remove", "task", "--force");
+  box.git(bare, "branch", "-D", "task");
+  box.git(main, "fetch", "--prune");
+  expect(listRefs(main, "refs/remotes")).not.toContain("hub/task");
+
+  await box.json(main, "wt", "start", "next");
+  await box.json(main, "wt", "remove", "next");
+  expect(readRemoteSettings(main).join()).not.toContain("task");
+});
+
+test("a start waits for another program that is writing Git's settings", async () => {
+  const { main } = cloneNarrowly("--single-branch");
+  // The lock is there for the first try at writing, and gone once that has failed.
+  const lock = `${main}/.git/config.lock`;
+  box.write(main, {
+    ".git/config.lock": "",
+    "../locking/git": `#!/bin/sh\n'${box.bin}/git' "$@" && exit\ncode=$?\n[ $code = 255 ] && rm -f '${lock}'\nexit $code\n`,
+  });
+  const env = { PATH: `${dirname(main)}/locking:${box.bin}` };
+  expect(await box.wts(main, "wt", "start", "task", { env })).toMatchObject({ code: 0 });
+  expect(readRemoteSettings(main).join()).toContain("hub/*task");
 });
 
 test("the settings of a usual clone, and of a mirror, stay as they are", async () => {
@@ -139,7 +167,8 @@ test("a push to a remote's address leaves no record, but --fetch finds it, and l
   const remote = await serveRemote(box, main, bare);
   const task = await startTask(main, "task");
   remote.answers = true;
-  expect((await box.spawn(task, ["git", "push", remote.url, "task"]).done).code).toBe(0);
+  // A new Git knows a remote by its exact address.
+  expect((await box.spawn(task, ["git", "push", `${remote.url}/`, "task"]).done).code).toBe(0);
   expect(listRefs(main, "refs/remotes")).not.toContain("origin/task");
   for (const options of [["--fetch"], []]) {
     box.commit(main, { [crypto.randomUUID()]: "" });
