@@ -11,6 +11,8 @@ const addBun = (box) => box.addPrograms("bun");
 
 const INSTALLERS = {
   Bun: { add: addBun, install: "bun install" },
+  "Bun that is told to link": { add: addBun, install: "bun install --backend=hardlink" },
+  Deno: { add: (box) => box.addPrograms("deno"), install: "deno install" },
   "Bun with its global store": {
     add: addBun,
     install: "bun install",
@@ -32,11 +34,15 @@ function servePackage(box) {
   box.write(box.root, { "package/package.json": JSON.stringify(manifest), "package/index.js": "original\n" });
   const archive = execFileSync("tar", ["czf", "-", "-C", box.root, "package"]);
   const integrity = `sha512-${Bun.SHA512.hash(archive, "base64")}`;
+  const registry = { downloads: 0, [Symbol.dispose]: () => server.stop(true) };
   const server = Bun.serve({
     hostname: "127.0.0.1",
     port: 0,
     fetch({ url }) {
-      if (url.endsWith(".tgz")) return new Response(archive);
+      if (url.endsWith(".tgz")) {
+        registry.downloads++;
+        return new Response(archive);
+      }
       const dist = { tarball: `${server.url}dep/-/dep-1.0.0.tgz`, integrity };
       const versions = { "1.0.0": { ...manifest, dist } };
       return Response.json({
@@ -51,7 +57,7 @@ function servePackage(box) {
     ".npmrc": `registry=${server.url}\n`,
     ".yarnrc.yml": `npmRegistryServer: "${server.url.origin}"\nunsafeHttpWhitelist: ["127.0.0.1"]\n`,
   });
-  return server;
+  return registry;
 }
 
 test.each(Object.keys(INSTALLERS))(
@@ -60,7 +66,7 @@ test.each(Object.keys(INSTALLERS))(
     const { add, install, files } = INSTALLERS[name];
     await using box = new Sandbox();
     add(box);
-    using _registry = servePackage(box);
+    using registry = servePackage(box);
     const patch = (by) => `${install} && echo ${by} >> ${FILE}`;
     const setup = `[worktrees]\nsetup = ${JSON.stringify([["sh", "-c", patch("set-up")]])}\n`;
     const command = `cp ${FILE} $TMPDIR/first && rm -r node_modules && ${patch("command")} && cat $TMPDIR/first ${FILE}`;
@@ -76,11 +82,13 @@ test.each(Object.keys(INSTALLERS))(
     };
     await installInMain();
     box.commit(main, {});
+    const downloadsBefore = registry.downloads;
     await box.controller();
 
     const { tail, verified } = await helpers(box).run(main, "test", { commit: "HEAD" });
     expect(tail.slice(-4)).toEqual(["original", "set-up", "original", "command"]);
     expect(verified).toBe(true);
+    expect(registry.downloads, "the user's store serves the run").toBe(downloadsBefore);
     expect(readFileSync(join(main, FILE), "utf8"), "the user's install").toBe("original\n");
     await installInMain();
     expect(readFileSync(join(main, FILE), "utf8"), "the next install").toBe("original\n");

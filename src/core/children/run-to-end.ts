@@ -15,7 +15,7 @@ const MAX_OUTPUT_LENGTH = 8 * 1024 * 1024;
 /** Runs a short command for its output, and ends all that it started. An abort ends it too, and throws. */
 export async function runToEnd(
   app: App,
-  { capture, ...command }: Pick<Command, "argv" | "cwd" | "env"> & Partial<Pick<Command, "capture">>,
+  { capture, ...command }: Pick<Command, "argv" | "cwd" | "env" | "overlay"> & Partial<Pick<Command, "capture">>,
   signal: AbortSignal,
 ): Promise<Finished> {
   signal.throwIfAborted();

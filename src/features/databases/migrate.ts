@@ -77,9 +77,13 @@ export class Migrations {
     });
     const cwd = join(checkout.path, dir);
     const logStart = log.cursor;
-    const child = await app
-      .use(Children)
-      .spawn({ argv, cwd, env, capture: (stream) => log.capture(stream, environment.secrets) });
+    const child = await app.use(Children).spawn({
+      argv,
+      cwd,
+      env,
+      overlay: environment.overlay,
+      capture: (stream) => log.capture(stream, environment.secrets),
+    });
     const timer = setTimeout(() => void child.end(), TIMEOUT_MINUTES * 60_000);
     cleanup.defer(() => clearTimeout(timer));
     const exit = await unlessAborted(child.exited, signal).finally(child.end);

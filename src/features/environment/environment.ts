@@ -2,6 +2,7 @@ import type { App } from "../../core/app.ts";
 import { invalid, notFound } from "../../core/errors.ts";
 import type { Environment } from "../../system/environment.ts";
 import { listWorktrees } from "../../system/git/repository.ts";
+import type { Overlay } from "../../system/processes/spawn.ts";
 import { hideSecrets } from "../../system/secrets.ts";
 import {
   assertMayExecute,
@@ -45,6 +46,11 @@ export class WorktreeEnvironment {
     });
     await environment.collectVariables();
     return environment;
+  }
+
+  /** Whatever gets these variables is started in it. */
+  get overlay(): Overlay | undefined {
+    return this.context.keepsUsersFolders ? undefined : this.context.run?.overlay;
   }
 
   /** What names nothing stays as it is, since a command may hold a script with braces of its own. */

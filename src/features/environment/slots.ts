@@ -3,6 +3,7 @@ import { Slot } from "../../core/feature.ts";
 import type { Awaitable, Progress } from "../../core/operations/operation.ts";
 import type { Environment } from "../../system/environment.ts";
 import type { WorktreeRef } from "../../system/git/repository.ts";
+import type { Overlay } from "../../system/processes/spawn.ts";
 import type { RepositoryConfig } from "../projects/index.ts";
 
 /** What is about to get the environment. With `show`, it is only printed. */
@@ -18,6 +19,8 @@ export interface RunScope {
   isUntrusted?: boolean;
   /** In a workspace, they lead to the run's own home, temporary folder and Python. */
   variables?: Environment;
+  /** In a workspace, all that is started for the run goes there. */
+  overlay?: Overlay;
   /** Disposed when the run has ended, however it ends. A crash of the controller skips it. */
   cleanup: AsyncDisposableStack;
 }

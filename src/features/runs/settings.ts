@@ -11,9 +11,15 @@ const folder = z
   .regex(/^~?\//, "expected a path that starts with / or ~/")
   .transform((path) => resolve(path.replace(/^~/, () => homedir())));
 
-const testSettings = z.strictObject({ shared_folders: z.array(folder, FOLDERS).default([]) });
+const testSettings = z.strictObject({
+  /** The folders that the user lets runs write to. */
+  shared_folders: z.array(folder, FOLDERS).default([]),
+  overlay: z.enum(["tools", "all", "off"]).default("tools"),
+});
+
+export type TestSettings = z.output<typeof testSettings>;
 
 /** `[tests]` in the user's own `config.toml`. No file of a repository can set these. */
-export function readTestSettings(paths: Paths): z.output<typeof testSettings> {
+export function readTestSettings(paths: Paths): TestSettings {
   return readUserSettings(paths, "tests", testSettings);
 }

@@ -14,10 +14,19 @@ import { prepareLimitMark } from "./limit-mark.ts";
 import { type OutputPipe, openOutputPipes } from "./output-pipe.ts";
 import { MARK_VARIABLE, ProcessTree } from "./tree.ts";
 
+/** A view of the files in which writes to some folders reach no other program. */
+export interface Overlay {
+  /** The command line that starts this one in there. It throws if the program is not there. */
+  wrap(command: Pick<Command, "argv" | "cwd" | "env">): Promise<[string, ...string[]]>;
+  /** What to do, if a failed command's output shows that the overlay was in its way. */
+  explainFailure(output: string): string | undefined;
+}
+
 export interface Command {
   argv: string[];
   cwd: string;
   env: Environment;
+  overlay?: Overlay;
   /** Keeps stdin open and silent: Vite exits when it ends. Otherwise there is none. */
   holdInput?: boolean;
   /** Its tree also takes in the daemons that have lost their environment. */
@@ -52,14 +61,16 @@ export function findProgram(name: string, cwd: string, searchPath = ""): string 
   return which.sync(wanted, { path: path.join(delimiter), nothrow: true }) ?? undefined;
 }
 
+export function commandNotFound(name: string, cwd: string): AppError {
+  const hint = name.includes(" ")
+    ? 'No shell is used: give each word by itself, as in ["npm", "run", "dev"].'
+    : "Install it or make it executable, or run this command again from a shell where it works.";
+  return failed("command_not_found", `${shellWord(name)} is not an executable on the PATH or in ${cwd}.`, hint);
+}
+
 export function requireProgram(name: string, cwd: string, searchPath?: string): string {
   const program = findProgram(name, cwd, searchPath);
-  if (!program) {
-    const hint = name.includes(" ")
-      ? 'No shell is used: give each word by itself, as in ["npm", "run", "dev"].'
-      : "Install it or make it executable, or run this command again from a shell where it works.";
-    throw failed("command_not_found", `${shellWord(name)} is not an executable on the PATH or in ${cwd}.`, hint);
-  }
+  if (!program) throw commandNotFound(name, cwd);
   return program;
 }
 
@@ -76,14 +87,14 @@ export function explainSpawnError(error: unknown, program: string): AppError {
 
 /** Starts a command, without a shell, as the leader of a new session. */
 export async function spawnTree(command: Command, mark: string): Promise<Child> {
-  const { argv, cwd, env } = command;
+  const { argv, cwd, env, overlay } = command;
   const [name = "", ...args] = argv;
   if (!isDirectory(cwd)) throw notFound("folder_missing", `${cwd} does not exist.`, "See `wts wt list`.");
-  const program = requireProgram(name, cwd, env.PATH);
+  const [program, ...words] = overlay ? await overlay.wrap(command) : [requireProgram(name, cwd, env.PATH), ...args];
   debug(`spawn ${argv.map(shellWord).join(" ")} (in ${cwd})`);
   using cleanup = new DisposableStack();
   const pipes = await openOutputPipes(cleanup);
-  return await launch([program, ...args], command, mark, pipes).catch((error: unknown) => {
+  return await launch([program, ...words], command, mark, pipes).catch((error: unknown) => {
     throw explainSpawnError(error, program);
   });
 }

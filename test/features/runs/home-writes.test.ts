@@ -1,5 +1,5 @@
-// What a run writes through its home into the folders that are too large to copy.
-import { expect, test } from "bun:test";
+// What a run writes through its home into the folders that are too large to copy, where no overlay covers them.
+import { beforeEach, expect, test } from "bun:test";
 import { existsSync, readdirSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { STAY_ON_LOOPBACK } from "../../support/browser.ts";
@@ -8,6 +8,9 @@ import { until } from "../../support/sandbox.ts";
 import { REQUIRES_TEST, sharedSandbox } from "./support.ts";
 
 const { box, repository, call, submit, ended, run, merge } = sharedSandbox();
+
+const configure = (lines = "") => box.write(box.home, { [box.configFile]: `[tests]\noverlay = "off"\n${lines}\n` });
+beforeEach(() => configure());
 
 const atHead = (main, preset = "test") => run(main, preset, { commit: "HEAD" });
 const passesIfLeft = (file) => `grep -qs left ${file} && exit 0; echo left >> ${file}; exit 1`;
@@ -52,17 +55,17 @@ test("the user can own what was written, or let runs write there", async () => {
   utimesSync(join(folder, "mark"), new Date(), new Date());
   expect((await atHead(main, "read")).verified).toBe(true);
 
-  box.write(box.home, { [box.configFile]: '[tests]\nshared_folders = ["~/owned"]\n' });
+  configure('shared_folders = ["~/owned"]');
   expect((await atHead(main, "write")).verified).toBe(true);
 });
 
 test("the setting that the log gives can be pasted as it is, and keeps what was shared before", async () => {
   for (const name of ["earlier", "first", "second"]) largeFolder(name);
-  box.write(box.home, { [box.configFile]: '[tests]\nshared_folders = ["~/earlier"]\n' });
+  configure('shared_folders = ["~/earlier"]');
   const main = repository({ test: "touch ~/earlier/mark ~/first/mark ~/second/mark" });
   const { verified, tail } = await atHead(main);
   expect(verified).toBe(false);
-  box.write(box.home, { [box.configFile]: `[tests]\n${tail.at(-1).match(/`(shared_folders.*)`/)[1]}\n` });
+  configure(tail.at(-1).match(/`(shared_folders.*)`/)[1]);
   expect((await atHead(main)).verified).toBe(true);
 });
 

@@ -1,6 +1,7 @@
 import type { Explanations } from "./explanation.ts";
 
 export const runErrors: Explanations = {
+  overlay_unavailable: ["Nakładka jest tu niedostępna", "Jej wymagania opisuje docs/workspaces.md."],
   artifact_not_found: [
     "Nie ma takiego artefaktu",
     "Artefakty są przechowywane tak długo jak log przebiegu.",

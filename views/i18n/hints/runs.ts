@@ -5,6 +5,9 @@ export const runHints: Hints = {
   "Add a `test` script to package.json, or [presets.NAME] to {1}.":
     "Dodaj skrypt `test` do package.json albo [presets.NAZWA] do {1}.",
   "Correct `dir` under {1} in {2}, or bring the branch up to date.": "Popraw `dir` w {1} w {2} albo zaktualizuj gałąź.",
+  "docs/workspaces.md says what it needs.": "Jej wymagania opisuje docs/workspaces.md.",
+  'To run without one, remove `overlay = "all"` from your config.toml.':
+    'Aby uruchamiać bez niej, usuń `overlay = "all"` ze swojego config.toml.',
   "Read the run's log.": "Przeczytaj log przebiegu.",
   "`worktrees.setup` in {1} sets the commands.": "Polecenia ustawia `worktrees.setup` w {1}.",
   "Commit a lock file at the root, or give the install commands as `worktrees.setup` in {1}.":

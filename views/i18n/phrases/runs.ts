@@ -8,6 +8,7 @@ export const runPhrases: Phrases = {
     "Nie można połączyć {1}: treść {2} nie jest pewna (<3>).",
   "A worktree cannot be combined with itself.": "Drzewa nie można połączyć z nim samym.",
   "{1} conflicts with {2} in {3}.": "{1} ma konflikt z {2} w: <3>.",
+  "This machine gives the run no overlay: {1}": "Ta maszyna nie daje przebiegowi nakładki: {1}",
   "The set-up command {1} timed out.": "Polecenie przygotowania {1} przekroczyło czas.",
   "It did not end within {1}.": "Nie skończył się w ciągu {1}.",
   "Preset {1} needs {2}, which is no project or process of this repository.":

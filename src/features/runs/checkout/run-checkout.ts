@@ -18,7 +18,7 @@ import { checkOut } from "./clone.ts";
 import { hideFromGit } from "./includes.ts";
 import type { RunCheckout } from "./model.ts";
 import { openPrivateFolders, type PrivateFolders } from "./private/folders.ts";
-import { BUILD_CACHES, INSTALL_CACHES } from "./private/shared-folders.ts";
+import { DOWNLOADS, INSTALL_CACHES } from "./private/shared-folders.ts";
 import { listToolSettings } from "./private/tool-settings.ts";
 import { providePythonEnvironment } from "./python-environment.ts";
 import { chooseSetup } from "./setup.ts";
@@ -50,8 +50,8 @@ async function runSetupCommand(
   command: Pick<Command, "argv" | "cwd" | "env">,
 ): Promise<void> {
   const { log } = execution;
-  const filled = { ...command, argv: await environment.fillCommand(command.argv), secrets: environment.secrets };
-  const exit = await runCommand(execution, filled, DEFAULT_TIMEOUT_MS);
+  const filled = { ...command, argv: await environment.fillCommand(command.argv) };
+  const exit = await runCommand(execution, filled, environment, DEFAULT_TIMEOUT_MS);
   if (exit !== "timed_out" && exit.code === 0) return;
   const ending = exit === "timed_out" ? "timed out" : describeExit(exit);
   throw failed(
@@ -67,7 +67,7 @@ async function install(
   execution: Execution,
   scope: RunScope,
   workspace: Workspace,
-  { home, pythons }: PrivateFolders,
+  { home, pythons, overlay }: PrivateFolders,
   recipe: Recipe,
   isTrusted: boolean,
 ): Promise<boolean> {
@@ -99,8 +99,10 @@ async function install(
     withoutOwnEdits: host.withoutOwnEdits,
     async run(argv) {
       await runSetupCommand(execution, environment, { argv, cwd: join(root, dir), env });
-      home.handOver(INSTALL_CACHES);
+      await overlay?.unmount();
+      home.handOver(overlay ? DOWNLOADS : INSTALL_CACHES);
     },
+    findOverlayWrite: async () => overlay?.findWrite(),
     note: (text) => log.note(text),
   });
   return true;
@@ -143,20 +145,20 @@ async function openWorkspace(
   const given = await host.provideIncludes(root, worktrees, isolation, origin);
   scope.isUntrusted = given.source === undefined;
   const place = locateCheckout(root, worktrees);
-  const folders = await openPrivateFolders(execution, workspace, place.layout);
+  const folders = await openPrivateFolders(execution, workspace, place.layout, scope.cleanup);
+  scope.overlay = folders.overlay;
   const setVariables = async (inherited: Environment): Promise<void> => {
     scope.variables = { ...folders.variables, ...(await listToolSettings(workspace, run.searchPath, inherited)) };
   };
   // A set-up has the user's variables, which a download may need.
   await setVariables(childEnvironment(run.searchPath));
-  scope.cleanup.defer(() => folders.home.handOver(BUILD_CACHES));
   return {
     ...place,
     scope,
     relinking: folders.relinking,
     label: isolation.label,
     given,
-    findSharedWrites: workspaces.homeWrites.watch(workspace.folder, workspaces.sharedFolders, (text) =>
+    findSharedWrites: workspaces.homeWrites.watch(workspace.folder, workspaces.settings.shared_folders, (text) =>
       execution.log.note(text),
     ),
     branch: async () => null,
@@ -165,7 +167,8 @@ async function openWorkspace(
       const hasCopied =
         given.source !== undefined &&
         (await providePythonEnvironment(given.source, root, recipe, run.searchPath, folders.pythons));
-      folders.home.endSetup();
+      await folders.overlay?.endSetup();
+      folders.home.endSetup(folders.overlay);
       // The command inherits none, and the set-up may have installed an installer.
       await setVariables({});
       return hasInstalled || hasCopied;

@@ -24,8 +24,8 @@ export async function tearDownWorkspace(
   const env = { ...childEnvironment(execution.run.searchPath), ...environment.variables };
   try {
     for (const written of config.worktrees.teardown) {
-      const command = { argv: await environment.fillCommand(written), cwd: root, env, secrets: environment.secrets };
-      const exit = await runCommand(uncancelled, command, TIMEOUT_MS);
+      const command = { argv: await environment.fillCommand(written), cwd: root, env };
+      const exit = await runCommand(uncancelled, command, environment, TIMEOUT_MS);
       if (exit === "timed_out" || exit.code !== 0) return execution.log.note("The teardown failed.");
     }
   } catch (error) {

@@ -7,7 +7,7 @@ import { outsideAnyCall } from "../../../system/environment.ts";
 import { realPath } from "../../../system/files.ts";
 import { resolvePaths } from "../../../system/paths.ts";
 import { queueLimits } from "../queue/limits.ts";
-import { readTestSettings } from "../settings.ts";
+import { readTestSettings, type TestSettings } from "../settings.ts";
 import { HomeWrites } from "./private/home-writes.ts";
 import { WorkspacePool } from "./warm/pool.ts";
 
@@ -33,9 +33,8 @@ export class Workspaces {
     return [this.app.paths, resolvePaths()].flatMap(({ data, state }) => [data, state].map((it) => realPath(it) ?? it));
   }
 
-  /** The folders that the user lets runs write to. */
-  get sharedFolders(): string[] {
-    return readTestSettings(this.app.paths).shared_folders;
+  get settings(): TestSettings {
+    return readTestSettings(this.app.paths);
   }
 
   async start(): Promise<void> {

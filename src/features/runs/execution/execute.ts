@@ -69,13 +69,8 @@ async function runPreset(
   const launch = { workplace, survey, preset, config, profile, servers, variables: Object.keys(env).sort() };
   await witness.beforeCommand(launch);
   step();
-  const command = {
-    argv: narrowCommand({ ...preset, argv: filled }, run.files),
-    cwd,
-    env,
-    secrets: environment.secrets,
-  };
-  const exit = await runCommand(execution, command, preset.timeoutMs);
+  const command = { argv: narrowCommand({ ...preset, argv: filled }, run.files), cwd, env };
+  const exit = await runCommand(execution, command, environment, preset.timeoutMs);
   const ending = describeExitOutcome(exit, preset, log);
   if (ending.outcome !== "passed") ending.failure = await failingLines(log.file, log.cursor);
   const artifacts = config.presets[preset.name]?.artifacts ?? [];

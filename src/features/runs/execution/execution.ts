@@ -37,7 +37,7 @@ export type CommandResult = Partial<Pick<Run, "exitCode" | "error" | "failure" |
 
 /** What this machine lends to one run. All of it is about that run's repository, and `root` is a checkout of it. */
 export interface RunHost {
-  readonly workspaces: Pick<Workspaces, "pool" | "maxBytes" | "ownFolders" | "sharedFolders" | "homeWrites" | "trim">;
+  readonly workspaces: Pick<Workspaces, "pool" | "maxBytes" | "ownFolders" | "settings" | "homeWrites" | "trim">;
   spawn(command: Command): Promise<OwnedChild>;
   refreshWorktrees(): Promise<Worktree[]>;
   assertMayExecute(root: string): Promise<void>;

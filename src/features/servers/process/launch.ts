@@ -7,6 +7,7 @@ import { childEnvironment, type Environment } from "../../../system/environment.
 import { isDirectory } from "../../../system/files.ts";
 import { listWorktrees } from "../../../system/git/repository.ts";
 import { NO_IMPLICIT_INSTALL } from "../../../system/packages.ts";
+import type { Overlay } from "../../../system/processes/spawn.ts";
 import { digest } from "../../../system/secrets.ts";
 import { digestDefinitions } from "../../environment/index.ts";
 import { assertMayExecute, type RepositoryConfig, readRepositoryConfig } from "../../projects/index.ts";
@@ -27,6 +28,7 @@ export interface Launch {
   folder: string;
   env: Environment;
   secrets: string[];
+  overlay?: Overlay;
   /** The config that it was started from, and its name there. */
   repositoryConfig: RepositoryConfig;
   configKey?: string;

@@ -119,5 +119,6 @@ export async function fillPlan(
     ASTRO_DEV_BACKGROUND: "0",
   };
   const argv = await environment.fillCommand(plan.argv);
-  return { ...plan, argv, port, readyTimeoutMs: plan.config.ready_timeout, env, secrets: environment.secrets, profile };
+  const { secrets, overlay } = environment;
+  return { ...plan, argv, port, readyTimeoutMs: plan.config.ready_timeout, env, secrets, overlay, profile };
 }

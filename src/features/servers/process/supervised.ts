@@ -197,7 +197,7 @@ export abstract class Supervised<L extends Launch = Launch> {
       cancelled.throwIfAborted();
       this.launchedAt = Date.now();
       const launch = await this.prepare(request, cancelled);
-      const { argv, folder: cwd, env } = launch;
+      const { argv, folder: cwd, env, overlay } = launch;
       this.launch = launch;
       this.container = launch.container;
       this.inode = readInode(cwd);
@@ -208,7 +208,7 @@ export abstract class Supervised<L extends Launch = Launch> {
       const logStart = this.log.cursor;
       const child = await this.app
         .use(Children)
-        .spawn({ argv, cwd, env, holdInput: true, capture: (stream) => this.capture(stream, launch) });
+        .spawn({ argv, cwd, env, overlay, holdInput: true, capture: (stream) => this.capture(stream, launch) });
       this.child = child;
       this.previousTree = child.tree;
       this.startedAt = Date.now();

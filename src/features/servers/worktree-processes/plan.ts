@@ -73,6 +73,7 @@ export async function fillProcess(
         ? { command: await environment.fillCommand(ready.command) }
         : ready,
     secrets: environment.secrets,
+    overlay: environment.overlay,
     repositoryConfig: config,
     configKey: name,
     ignoresSource: DATA_SERVER.test(basename(program)) && !namesFile,

@@ -65,8 +65,8 @@ export class ProcessReadiness implements ReadinessCheck {
   }
 
   private async checkCommand(argv: string[]): Promise<string | undefined> {
-    const { folder: cwd, env, secrets } = this.launch;
-    const { exit, stdout, stderr } = await runToEnd(this.app, { argv, cwd, env }, this.signal);
+    const { folder: cwd, env, secrets, overlay } = this.launch;
+    const { exit, stdout, stderr } = await runToEnd(this.app, { argv, cwd, env, overlay }, this.signal);
     if (exit.code === 0) return undefined;
     const output = clip(plainLine(hideSecrets(stderr || stdout, secrets)).trim(), 200);
     return `its \`ready\` command ${describeExit(exit)}${output && ` (${output})`}`;

@@ -1,10 +1,13 @@
+import { dirname } from "node:path";
 import { childEnvironment, type Environment } from "../../../../system/environment.ts";
 import type { Execution } from "../../execution/execution.ts";
 import type { CheckoutLayout } from "../../surroundings/layout.ts";
+import { RunOverlay } from "../overlay/run-overlay.ts";
 import type { Workspace } from "../warm/workspace.ts";
 import { PrivateHome } from "./home.ts";
 import { type Relinking, redirectLinks } from "./links.ts";
 import { PythonCopies } from "./pythons.ts";
+import { BUILD_CACHES, KEYED_CACHES } from "./shared-folders.ts";
 
 /** What a run gets in place of the folders outside its workspace that tests commonly write to. */
 export interface PrivateFolders {
@@ -12,6 +15,7 @@ export interface PrivateFolders {
   variables: Environment;
   home: PrivateHome;
   pythons: PythonCopies;
+  overlay?: RunOverlay;
   relinking?: Relinking;
 }
 
@@ -20,18 +24,27 @@ export async function openPrivateFolders(
   { host, run, log }: Execution,
   workspace: Workspace,
   layout: CheckoutLayout,
+  cleanup: AsyncDisposableStack,
 ): Promise<PrivateFolders> {
-  const { ownFolders, sharedFolders, maxBytes } = host.workspaces;
+  const { ownFolders, settings, maxBytes } = host.workspaces;
   const note = (text: string): void => log.note(text);
   const users = childEnvironment(run.searchPath);
-  const home = new PrivateHome(workspace.folder, users, ownFolders, sharedFolders);
+  const home = new PrivateHome(workspace.folder, users, ownFolders, settings.shared_folders);
   await home.fill();
   const short = workspace.shortFolder.open(home.folder, users.TMPDIR || "/tmp");
   const pythons = new PythonCopies(workspace, { repository: run.repository, ownFolders, maxBytes, note });
   const activated = await pythons.activate(users);
   const searchPath = home.redirectSearchPath(activated.PATH ?? run.searchPath, short.home);
+  const overlay = await RunOverlay.open(host, log, workspace.folder, {
+    ...{ settings, users, home },
+    ownFolders: [...ownFolders, dirname(short.home)],
+  });
+  cleanup.defer(async () => {
+    await overlay?.unmount();
+    home.handOver(overlay ? KEYED_CACHES : BUILD_CACHES);
+  });
   // Only now, since finding that path has followed links.
-  home.beginSetup();
+  home.beginSetup(overlay);
   const variables = {
     ...home.listVariables(short.home),
     ...{ TMPDIR: short.temporary, TMP: short.temporary, TEMP: short.temporary },
@@ -40,5 +53,5 @@ export async function openPrivateFolders(
   };
   const copyPython = (path: string): Promise<string | undefined> => pythons.copyIfEnvironment(path);
   const mayCopy = (path: string): boolean => home.mayCopy(path);
-  return { variables, home, pythons, relinking: await redirectLinks({ layout, mayCopy, copyPython, note }) };
+  return { variables, home, pythons, overlay, relinking: await redirectLinks({ layout, mayCopy, copyPython, note }) };
 }

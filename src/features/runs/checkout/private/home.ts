@@ -16,6 +16,7 @@ import {
   INSTALL_CACHES,
   isShared,
   KEYS_AND_ENGINES,
+  MOVABLE,
   MOVED,
   NAMED_CACHES,
   PROGRAM_FOLDERS,
@@ -33,15 +34,6 @@ const ROOM_FOR_TINY: Size = { entries: 20, bytes: MIB / 4 };
 const ROOM_FOR_ONE: Size = { entries: 200, bytes: 4 * MIB };
 const ROOM_FOR_ALL: Size = { entries: 2_000, bytes: 32 * MIB };
 
-/** The folders of a home that a variable can move. */
-const MOVABLE: Record<string, string> = {
-  XDG_CONFIG_HOME: ".config",
-  XDG_CACHE_HOME: ".cache",
-  XDG_DATA_HOME: ".local/share",
-  XDG_STATE_HOME: ".local/state",
-  CARGO_HOME: ".cargo",
-  GOPATH: "go",
-};
 /** Each thing in these is copied or shared by itself. */
 const OPENED = new Set([MOVED, ...collectFolders([...SHARED_FOLDERS]), ...Object.values(MOVABLE), ...PROGRAM_FOLDERS]);
 /** On macOS, a look into these asks the user for permission, or downloads files. */
@@ -55,6 +47,11 @@ const UNWATCHED = [
   ...PROGRAM_FOLDERS,
 ];
 const SETTING = /^\.([^/]+$|config\/)/;
+
+/** A folder that it protects need not be watched. */
+interface Protection {
+  protects(realPath: string): boolean;
+}
 
 /**
  * A home folder for one run, which reads like the user's. What is small is copied, so that writes end with the run.
@@ -85,9 +82,9 @@ export class PrivateHome {
     this.realHome = realPath(this.usersHome) ?? this.usersHome;
     for (const { path, given } of this.listGiven())
       if (relative(this.usersHome, given) !== path) this.moved.set(join(MOVED, path), given);
-    const keys = this.withMoved(KEYS_AND_ENGINES).flatMap((path) => followLinks(this.locate(path))?.path ?? []);
+    const keys = this.listUsersPaths(KEYS_AND_ENGINES).flatMap((path) => followLinks(path)?.path ?? []);
     this.neverCopied = [...ownFolders, ...keys];
-    const known = this.withMoved(UNWATCHED).map((path) => this.locate(path));
+    const known = this.listUsersPaths(UNWATCHED);
     this.unwatched = [...ownFolders, ...[...known, ...sharedFolders].map((path) => realPath(path) ?? path)];
   }
 
@@ -114,13 +111,16 @@ export class PrivateHome {
   }
 
   /** A set-up may install a toolchain and fill caches. Its other writes through a link are looked for. */
-  beginSetup(): void {
-    this.watch(this.links.filter((path) => !isShared(path)));
+  beginSetup(overlay?: Protection): void {
+    this.watch(
+      this.links.filter((path) => !isShared(path)),
+      overlay,
+    );
   }
 
   /** From here on, so are writes to a toolchain, and what is added at the top of an installer's cache goes with the run. */
-  endSetup(): void {
-    this.watch(this.links.filter(isShared));
+  endSetup(overlay?: Protection): void {
+    this.watch(this.links.filter(isShared), overlay);
     for (const path of this.withMoved(INSTALL_CACHES)) {
       const [own, users] = [join(this.folder, path), this.locate(path)];
       if (realPath(dirname(own)) !== dirname(own) || !isDirectory(users) || realPath(own) !== realPath(users)) continue;
@@ -128,6 +128,11 @@ export class PrivateHome {
       mkdirSync(own);
       for (const { name } of readEntries(users)) symlinkSync(join(users, name), join(own, name));
     }
+  }
+
+  /** Where the user has these usual paths, also if a variable has moved them. */
+  listUsersPaths(paths: string[]): string[] {
+    return this.withMoved(paths).map((path) => this.locate(path));
   }
 
   /** It goes by a real path, since any link may lead to keys. */
@@ -185,11 +190,11 @@ export class PrivateHome {
       .filter(({ given }) => isAbsolute(given) && !given.includes(delimiter));
   }
 
-  private watch(paths: string[]): void {
+  private watch(paths: string[], overlay?: Protection): void {
     const links = paths.flatMap((path) => {
       const target = this.locate(path);
       const real = realPath(target) ?? target;
-      if (this.unwatched.some((folder) => isInside(folder, real))) return [];
+      if (overlay?.protects(real) || this.unwatched.some((folder) => isInside(folder, real))) return [];
       const shared = this.unwatched.filter((folder) => isInside(real, folder)).map((folder) => relative(real, folder));
       return { link: join(this.folder, path), target, shared };
     });

@@ -1,4 +1,17 @@
 // What a run's own home shares with the user's, by path from the home folder.
+import { join } from "node:path";
+
+/** The folders of a home that a variable can move. */
+export const MOVABLE: Record<string, string> = {
+  // Before the folder that it lies in.
+  PNPM_HOME: ".local/share/pnpm",
+  XDG_CONFIG_HOME: ".config",
+  XDG_CACHE_HOME: ".cache",
+  XDG_DATA_HOME: ".local/share",
+  XDG_STATE_HOME: ".local/state",
+  CARGO_HOME: ".cargo",
+  GOPATH: "go",
+};
 
 /** Holds the folders that a variable has moved, each at its usual path, since some tools go by that path all the same. */
 export const MOVED = ".wts-xdg";
@@ -13,10 +26,39 @@ function inCaches(...names: string[]): string[] {
 
 /** A set-up downloads into these. */
 export const INSTALL_CACHES: string[] = [
-  ...[".npm", ".pnpm-store", ".local/share/pnpm", "Library/pnpm", ".yarn", ".bun", ".node-gyp", ".composer", ".gem"],
+  ...[
+    ".npm",
+    ".pnpm-store",
+    ".local/share/pnpm/store",
+    "Library/pnpm",
+    ".yarn",
+    ".bun",
+    ".node-gyp",
+    ".composer",
+    ".gem",
+  ],
   ...[".cache/uv", ".local/share/uv", ".cache/node", ".cache/puppeteer", ".cache/prisma", ".cache/huggingface"],
   ...inCaches("pnpm", "yarn", "Yarn", "pip", "pypoetry", "composer", "deno", "node-gyp", "electron"),
   ...inCaches("ms-playwright", "Cypress"),
+];
+
+/** Of those, the ones that also hold what is installed globally, and where in them the downloads are. */
+export const DOWNLOADS_INSIDE: Record<string, string> = {
+  ".bun": "install/cache",
+  ".composer": "cache",
+  ".gem": "specs",
+  ".yarn": "berry",
+  ".local/share/uv": "python",
+};
+
+/** What an overlay lets a set-up write to. */
+export const DOWNLOADS: string[] = INSTALL_CACHES.map((cache) => join(cache, DOWNLOADS_INSIDE[cache] ?? ""));
+
+/** What an overlay lets a command write to. Their entries are archives or are named by what they were made from. */
+export const KEYED_CACHES: string[] = [
+  ...["go/pkg/mod/cache", "go/pkg/sumdb", ".ccache", ...inCaches("go-build", "ccache", "sccache", "zig")],
+  ...[".cargo/registry/cache", ".cargo/registry/index", ".cargo/git/db"],
+  ...[".cargo/.global-cache", ".cargo/.package-cache", ".cargo/.package-cache-mutate"],
 ];
 
 /** The test command itself downloads into these. */
@@ -29,8 +71,11 @@ export const BUILD_CACHES: string[] = [
 /** Packages that a tool unpacks again from its cache. A run gets none, so that what it patches there is its own. */
 export const UNPACKED: string[] = [".cargo/registry/src"];
 
-/** `cargo install` and `go install` write here. A run has its own such folder, with a link to each of the user's programs. */
-export const PROGRAM_FOLDERS: string[] = [".cargo/bin", "go/bin"];
+/**
+ * Global installs go here. A run has its own such folder, with a link to each of the user's programs. pnpm also keeps
+ * to the user's store only if it can link from the workspace into that folder, and no link leaves an overlay's mount.
+ */
+export const PROGRAM_FOLDERS: string[] = [".cargo/bin", "go/bin", ".local/share/pnpm"];
 
 /** Tools write to these whenever they work. Unlike the caches above, one that is small is copied like any folder. */
 export const TOOL_STATE: string[] = [
@@ -78,7 +123,7 @@ export const TOOLCHAINS: Record<string, string> = {
 export const NAMED_CACHES: Record<string, string> = { GOMODCACHE: "go/pkg/mod" };
 
 /** As toolchains, but set even where the folder is not there yet. */
-export const UV_FOLDERS: Record<string, string> = {
+export const UV_FOLDERS: Record<`UV_${"CACHE" | "PYTHON_INSTALL" | "TOOL"}_DIR`, string> = {
   UV_CACHE_DIR: ".cache/uv",
   UV_PYTHON_INSTALL_DIR: ".local/share/uv/python",
   UV_TOOL_DIR: ".local/share/uv/tools",

@@ -33,6 +33,8 @@ export interface SetupRequest {
   maxBytes: number;
   /** Throws if the command fails. */
   run(argv: string[]): Promise<void>;
+  /** A file that the set-up has written outside the workspace, and that goes with the run. */
+  findOverlayWrite(): Promise<string | undefined>;
   note(text: string): void;
 }
 
@@ -185,6 +187,9 @@ export class Workspace {
     if (typeof trace === "string") return giveUp(trace);
     for (const listWrites of pythonWatches)
       if ((await listWrites()).size > 0) return giveUp("it changed the active Python environment");
+    const outside = await request.findOverlayWrite();
+    if (outside)
+      return giveUp(`it wrote ${outside}, which goes with the run unless \`shared_folders\` names its folder`);
     const written = { folder: home.folder, written: await listHomeWrites() };
     const sizes = await Promise.all(trace.outputs.map((output) => folderBytes(join(this.root, output))));
     if (2 * sizes.reduce((sum, bytes) => sum + bytes, 0) > maxBytes)

@@ -1,0 +1,113 @@
+import { basename, join } from "node:path";
+import { AppError, failed, toAppError } from "../../../../core/errors.ts";
+import { realPath } from "../../../../system/files.ts";
+import type { Log } from "../../../../system/log.ts";
+import { locateWrites } from "../../../../system/overlay/layers.ts";
+import { type MountPlan, planMounts } from "../../../../system/overlay/plan.ts";
+import { isInside } from "../../../../system/paths.ts";
+import type { Overlay } from "../../../../system/processes/spawn.ts";
+import type { RunHost } from "../../execution/execution.ts";
+import { TOOL_STATE } from "../private/shared-folders.ts";
+import { readFileTree } from "../warm/file-tree.ts";
+import { MountNamespace, NEEDS_USER_NAMESPACE } from "./namespace.ts";
+import { chooseRules, makeDownloadFolders, type RunSurroundings } from "./rules.ts";
+
+/** What sudo, Podman and snaps print where no program can gain rights. */
+const LACKS_RIGHTS =
+  /^sudo: |new[ug]idmap|snap-confine|cannot (set up|re-exec process to join the existing) (user )?namespace/m;
+
+/**
+ * Where a workspace's commands, servers and processes run. What they write to a covered folder is seen by all of them,
+ * and by nothing else. It is mounted anew after each set-up command, since that may have begun a cache.
+ */
+export class RunOverlay implements Overlay {
+  private stage: "setup" | "command" = "setup";
+  private plan: MountPlan = { covered: [], shared: [], readOnly: [] };
+  private namespace: Promise<MountNamespace> | undefined;
+
+  private constructor(
+    private readonly host: RunHost,
+    private readonly layers: string,
+    private readonly surroundings: RunSurroundings,
+  ) {}
+
+  /** Undefined where the user wants none, or the system has none and the user does not insist. */
+  static async open(
+    host: RunHost,
+    log: Log,
+    workspace: string,
+    around: RunSurroundings,
+  ): Promise<RunOverlay | undefined> {
+    const { overlay: wanted } = around.settings;
+    const isLinux = process.platform === "linux";
+    if (wanted === "off" || (wanted === "tools" && !isLinux)) return undefined;
+    const overlay = new RunOverlay(host, join(workspace, "overlay"), around);
+    try {
+      if (!isLinux) throw new Error("it needs Linux");
+      await makeDownloadFolders(around);
+      await overlay.mount();
+      return overlay;
+    } catch (error) {
+      if (error instanceof AppError) throw error;
+      const { message: cause } = toAppError(error);
+      if (wanted === "all")
+        throw failed(
+          "overlay_unavailable",
+          `This machine gives the run no overlay: ${cause}`,
+          'docs/workspaces.md says what it needs. To run without one, remove `overlay = "all"` from your config.toml.',
+        );
+      log.note(`This run has no overlay (${cause}). docs/workspaces.md says what one needs.`);
+      return undefined;
+    }
+  }
+
+  async wrap(command: Parameters<Overlay["wrap"]>[0]): Promise<[string, ...string[]]> {
+    return (await this.mount()).wrap(command);
+  }
+
+  explainFailure(output: string): string | undefined {
+    if (NEEDS_USER_NAMESPACE && LACKS_RIGHTS.test(output))
+      return 'sudo, Podman and snaps do not work in a run\'s overlay. To use them, put `overlay = "off"` under [tests] in your own config.toml.';
+    if (this.surroundings.settings.overlay === "all" && /read-only file system/i.test(output))
+      return "In this run's overlay, other folders than your home and the temporary ones are read-only. `shared_folders` under [tests] in your own config.toml opens one.";
+    return undefined;
+  }
+
+  /** Whether a write to this real path stays in the overlay, or is refused. */
+  protects(real: string): boolean {
+    return this.surroundings.settings.overlay === "all" || this.plan.covered.some((folder) => isInside(folder, real));
+  }
+
+  /** A file that the run has written to a covered folder, other than those that tools write whenever they work. */
+  async findWrite(): Promise<string | undefined> {
+    const routine = this.surroundings.home.listUsersPaths(TOOL_STATE).map((path) => realPath(path) ?? path);
+    for (const folder of this.plan.covered) {
+      const isWanted = (path: string): boolean =>
+        basename(path) !== "__pycache__" && !routine.some((state) => isInside(state, join(folder, path)));
+      const written = [...(await readFileTree(locateWrites(this.layers, folder), isWanted))];
+      const [path] = written.find(([, stats]) => stats.size > 0 && !stats.isDirectory()) ?? [];
+      if (path) return join(folder, path);
+    }
+    return undefined;
+  }
+
+  /** From here on, the folders for downloads are covered too. */
+  endSetup(): Promise<void> {
+    this.stage = "command";
+    return this.unmount();
+  }
+
+  /** Call it while nothing runs there. What was written is there again for the next command. */
+  async unmount(): Promise<void> {
+    const mounted = await this.namespace?.catch(() => undefined);
+    this.namespace = undefined;
+    await mounted?.close();
+  }
+
+  private mount(): Promise<MountNamespace> {
+    if (this.namespace) return this.namespace;
+    this.plan = planMounts(chooseRules(this.surroundings, this.stage));
+    this.namespace = MountNamespace.open(this.host, this.layers, this.plan);
+    return this.namespace;
+  }
+}

@@ -1,0 +1,187 @@
+// What a run writes outside its workspace, its own home and its temporary folder.
+import { afterAll, beforeAll, beforeEach, describe, expect, test } from "bun:test";
+import { once } from "node:events";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { createServer } from "node:net";
+import { join } from "node:path";
+import { BINARY, findProgram } from "../../support/programs.ts";
+import { Sandbox, until } from "../../support/sandbox.ts";
+import { helpers, presets, REQUIRES_TEST } from "./support.ts";
+
+const UNSHARE = findProgram("unshare");
+const STARTS = {
+  "the user of the tests": [BINARY],
+  "a user who is not root": [UNSHARE, "--map-user=1000", "--map-group=1000", BINARY],
+};
+/** Prints whether an earlier run left the file, and leaves it. */
+const leave = (file) =>
+  `grep -qs left "${file}" && echo found; mkdir -p "$(dirname "${file}")"; echo left >> "${file}"`;
+const output = ({ tail }) => tail.filter((line) => !line.startsWith("[wts]"));
+
+describe.skipIf(process.platform !== "linux").each(Object.keys(STARTS))("for %s", (who) => {
+  const box = new Sandbox();
+  let count = 0;
+  const repository = (commands, config = "", files = {}) =>
+    box.repository(`app${++count}`, {
+      ".worktree-switcher.toml": presets(commands, config),
+      ".gitignore": "node_modules\n",
+      ...files,
+    });
+  const atHead = (main, preset = "test") => helpers(box).run(main, preset, { commit: "HEAD" });
+  const configure = (lines) => box.write(box.home, { [box.configFile]: `[tests]\n${lines}\n` });
+  const read = (path) => readFileSync(path, "utf8");
+  const large = (folder) => box.write(folder, { file: "mine\n", large: Buffer.alloc(5 << 20) });
+
+  beforeAll(async () => {
+    box.command = STARTS[who];
+    box.write(box.root, { "toolchain/bin/tool": "#!/bin/sh\n", "toolchain/lib/file": "mine\n" });
+    box.env.PATH += `:${box.root}/toolchain/bin`;
+    box.write(box.home, { ".npmrc": `offline=true\naudit=false\nfund=false\nprefix=${box.root}/toolchain\n` });
+    await box.controller();
+  });
+  beforeEach(() => configure(""));
+  afterAll(() => box[Symbol.asyncDispose]());
+
+  test("what a gate writes to toolchains and caches, by any path, reaches neither the next gate nor the user", async () => {
+    const folders = [".nvm", ".m2/repository", ".cache/bazel", ".bun/install/cache", "go/pkg/mod", '.odd name, "a:b'];
+    for (const folder of folders) large(join(box.home, folder));
+    const files = [
+      ...folders.flatMap((folder) => [`$HOME/${folder}/file`, `${box.home}/${folder}/new/file`]),
+      ...["lib/file", "records/new"].map((file) => `${box.root}/toolchain/${file}`),
+    ].map((file) => file.replace('"', '\\"'));
+    const main = repository({ test: `set -e; ${files.map(leave).join("; ")}; rm ~/.nvm/large` }, REQUIRES_TEST);
+    expect(await atHead(main)).toMatchObject({ outcome: "passed", verified: true });
+    const second = await atHead(main);
+    expect(second).toMatchObject({ outcome: "passed", verified: true });
+    expect(output(second)).toEqual([]);
+    for (const folder of folders) {
+      expect(readdirSync(join(box.home, folder)).sort(), folder).toEqual(["file", "large"]);
+      expect(read(join(box.home, folder, "file")), folder).toBe("mine\n");
+    }
+    expect(readdirSync(join(box.root, "toolchain")).sort()).toEqual(["bin", "lib"]);
+  });
+
+  test("a set-up's global install serves that run's processes and command, and no later run", async () => {
+    const files = {
+      "tool/package.json": JSON.stringify({ name: "greet", version: "1.0.0", bin: "greet" }),
+      "tool/greet": "#!/bin/sh\necho hello\n",
+    };
+    const config = `[presets.greet]
+      command = ["greet"]
+      needs = ["job"]
+      [processes.job]
+      command = ["sh", "-c", "exec sleep 600"]
+      ready = { command = ["greet"] }
+      [worktrees]
+      setup = [["npm", "install", "-g", "--install-links", "./tool"]]\n`;
+    const installing = await atHead(repository({}, config, files), "greet");
+    expect(installing.tail.at(-1)).toBe("hello");
+    expect(installing.verified).toBe(true);
+    const later = await atHead(repository({}, '[presets.greet]\ncommand = ["greet"]\n'), "greet");
+    expect(later.reason.code).toBe("command_not_found");
+    expect(readdirSync(join(box.root, "toolchain/bin"))).toEqual(["tool"]);
+  }, 60_000);
+
+  test("a set-up's downloads, keyed caches, keys, shared folders and the user's other folders are really written", async () => {
+    const kept = [".cache/ms-playwright", ".cache/go-build", ".aws", ".shared"].map((name) => join(box.home, name));
+    kept.push(join(box.root, "reports"));
+    for (const folder of kept) large(folder);
+    configure('shared_folders = ["~/.shared"]');
+    const [downloads, ...others] = kept.map((folder) => leave(`${folder}/mark`));
+    const setup = `[worktrees]\nsetup = ${JSON.stringify([["sh", "-c", downloads]])}\n`;
+    expect((await atHead(repository({ test: others.join("; ") }, setup))).verified).toBe(true);
+    for (const folder of kept) expect(read(join(folder, "mark")), folder).toBe("left\n");
+  });
+
+  test("an install whose download went with its run is not kept, until its folder is shared", async () => {
+    const drivers = join(box.home, ".drivers");
+    large(drivers);
+    const manifest = { name: "app", scripts: { postinstall: "echo driver > ~/.drivers/new" } };
+    const main = repository(
+      { test: "cat ~/.drivers/new" },
+      '[worktrees]\nsetup = [["npm", "install", "--no-package-lock"]]\n',
+      {
+        "package.json": JSON.stringify({ ...manifest, dependencies: { dep: "file:dep" } }),
+        "dep/package.json": JSON.stringify({ name: "dep", version: "1.0.0" }),
+      },
+    );
+    const first = await atHead(main);
+    expect(first.tail.join("\n")).toContain(`not kept for later runs: it wrote ${drivers}/new`);
+    expect((await atHead(main)).tail.at(-1)).toBe("driver");
+    configure('shared_folders = ["~/.drivers"]');
+    expect((await atHead(main)).tail.join("\n")).not.toContain("not kept");
+  }, 60_000);
+
+  test("a server's socket in a covered folder still answers, and the run is its own user", async () => {
+    const socket = join(box.home, ".server/s");
+    mkdirSync(join(box.home, ".server"));
+    const server = createServer((client) => client.end("answer\n")).listen(socket);
+    await once(server, "listening");
+    box.defer(() => server.close());
+    const main = repository({
+      test: `node -e 'console.log(process.getuid()); net.connect("${socket}").pipe(process.stdout)'`,
+    });
+    const user = STARTS[who].length > 1 ? 1000 : process.getuid();
+    expect(output(await atHead(main))).toEqual([`${user}`, "answer"]);
+  });
+
+  test("the real files cannot be reached from the workspace's folder", async () => {
+    const main = repository({ test: "ls -A ../overlay/real" });
+    const { outcome, tail } = await atHead(main);
+    expect(outcome).toBe("passed");
+    expect(output({ tail })).toEqual([]);
+  });
+
+  test('with "all", a path that a gate names outright keeps nothing either, or cannot be written', async () => {
+    configure(`overlay = "all"\nshared_folders = ["${box.root}/results"]`);
+    for (const folder of ["results", "home/data", "home/.cache/go-build"]) large(join(box.root, folder));
+    const main = join(box.home, `app${count + 1}`);
+    const files = [`${box.root}/new`, `${box.home}/new`, `${box.home}/data/file`, `${box.home}/.cache/go-build/file`];
+    files.push(`${main}/new`, `/tmp/${box.root.split("/").at(-1)}-new`);
+    box.defer(() => rmSync(files.at(-1), { force: true }));
+    const elsewhere = join(BINARY, `../overlay-${process.pid}`);
+    box.defer(() => rmSync(elsewhere, { force: true }));
+    const test = `set -e; ${files.map(leave).join("; ")}; cat ~/data/file; echo run >> ${box.root}/results/runs`;
+    repository({ test, elsewhere: `touch ${elsewhere}` });
+    for (const turn of ["first", "second"]) {
+      const run = await atHead(main);
+      expect(output(run), turn).toEqual(["mine", "left"]);
+      expect(run.verified, turn).toBe(true);
+    }
+    for (const file of files) expect(existsSync(file) && read(file).includes("left"), file).toBe(false);
+    expect(read(join(box.root, "results/runs"))).toBe("run\nrun\n");
+    await atHead(main, "elsewhere");
+    expect(existsSync(elsewhere)).toBe(false);
+  });
+
+  test("a crash leaves no process and none of the run's writes", async () => {
+    large(join(box.home, ".crashed"));
+    const started = join(box.root, "started");
+    const main = repository({
+      test: `${leave("$HOME/.crashed/file")}; touch ${started}; exec sleep 600`,
+      read: "cat ~/.crashed/file",
+    });
+    await helpers(box).submit(main, "test", { commit: "HEAD" });
+    await until(() => existsSync(started));
+    await box.killController();
+    expect(output(await atHead(main, "read"))).toEqual(["mine"]);
+    await until(async () => (await box.processes()).length === 1);
+  });
+});
+
+test.skipIf(process.platform !== "linux")(
+  "a machine that allows no overlay says so, and refuses a user who insists",
+  async () => {
+    await using box = new Sandbox();
+    // The limit is that of the test's own user namespace.
+    const forbid = 'echo 0 > /proc/sys/user/max_mnt_namespaces && exec "$@"';
+    box.command = [UNSHARE, "--map-root-user", "sh", "-c", forbid, "sh", BINARY];
+    const main = box.repository("app", { ".worktree-switcher.toml": presets({ test: "true" }) });
+    const atHead = () => helpers(box).run(main, "test", { commit: "HEAD" });
+    const { verified, tail } = await atHead();
+    expect(verified).toBe(true);
+    expect(tail.join("\n")).toContain("This run has no overlay (unshare: unshare failed");
+    box.write(box.home, { [box.configFile]: '[tests]\noverlay = "all"\n' });
+    expect(await atHead()).toMatchObject({ outcome: "error", reason: { code: "overlay_unavailable" } });
+  },
+);
