@@ -10,6 +10,8 @@ export interface OverlayRules {
   covered: string[];
   /** Files and folders that can really be written to, also inside a covered folder. */
   shared: string[];
+  /** Shared folders that stay on the mount that they have, since no rename or hard link leads from one to another. */
+  inPlace: string[];
   /** Whether all other files are read-only. Otherwise they are shared. */
   locksTheRest: boolean;
 }
@@ -45,14 +47,15 @@ function keepTopmost(paths: string[]): string[] {
   return topmost;
 }
 
-/** A cover would hide what is mounted inside its folder, so such a folder is covered part by part. */
-function listCoverable(folder: string, mounts: Mount[]): string[] {
+/** A folder that holds a mount, or one of `inPlace`, is covered part by part. */
+function listCoverable(folder: string, mounts: Mount[], inPlace: string[]): string[] {
   const [own] = mounts.filter(({ path }) => isInside(path, folder)).sort((a, b) => b.path.length - a.path.length);
   if (!COVERABLE.test(own?.type ?? "") || !isAllowed(folder, constants.R_OK | constants.X_OK)) return [];
   if (!lstatSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
-  if (!mounts.some(({ path }) => path !== folder && isInside(folder, path)))
+  const inner = [...mounts.map(({ path }) => path), ...inPlace];
+  if (!inner.some((path) => path !== folder && isInside(folder, path)))
     return isAllowed(folder, constants.W_OK) ? [folder] : [];
-  return readdirSync(folder).flatMap((name) => listCoverable(join(folder, name), mounts));
+  return readdirSync(folder).flatMap((name) => listCoverable(join(folder, name), mounts, inPlace));
 }
 
 /** Those that exist. */
@@ -62,8 +65,10 @@ export function toRealPaths(paths: string[]): string[] {
 
 export function planMounts(rules: OverlayRules): MountPlan {
   const mounts = listMounts();
-  const wanted = toRealPaths(rules.shared);
-  const coverable = toRealPaths(rules.covered).flatMap((folder) => listCoverable(folder, mounts));
+  const wanted = toRealPaths([...rules.shared, ...rules.inPlace]);
+  const coverable = toRealPaths(rules.covered).flatMap((folder) =>
+    listCoverable(folder, mounts, toRealPaths(rules.inPlace)),
+  );
   const covered = keepTopmost(coverable.filter((folder) => !isBelowAny(wanted, folder)));
   // Through a cover, a socket leads to no server.
   const sockets = toRealPaths(listSocketPaths()).filter((path) => isBelowAny(covered, path));

@@ -125,6 +125,15 @@ describe.skipIf(process.platform !== "linux").each(Object.keys(STARTS))("for %s"
     expect(output(await atHead(main))).toEqual([`${user}`, "answer"]);
   });
 
+  test("a file can still be linked into the workspace from the main checkout and the temporary folder", async () => {
+    const link = `fs.linkSync(process.argv[1], "node_modules")`;
+    const main = join(box.home, `app${count + 1}`);
+    repository({
+      test: `touch $TMPDIR/file; for from in $TMPDIR/file ${main}/.gitignore; do node -e '${link}' $from && rm node_modules || exit 1; done`,
+    });
+    expect((await atHead(main)).outcome).toBe("passed");
+  });
+
   test("the real files cannot be reached from the workspace's folder", async () => {
     const main = repository({ test: "ls -A ../overlay/real" });
     const { outcome, tail } = await atHead(main);

@@ -24,8 +24,9 @@ export interface RunSurroundings {
   /** The user's variables, with the run's `PATH`. */
   users: Environment;
   home: PrivateHome;
-  /** Ours, with the run's workspace. */
   ownFolders: string[];
+  /** Holds all workspaces. */
+  pool: string;
 }
 
 /** A global install goes beside the real file of its runtime, which a link on the `PATH` may lead to. */
@@ -79,7 +80,7 @@ export async function makeDownloadFolders({ users, home }: RunSurroundings): Pro
 }
 
 export function chooseRules(surroundings: RunSurroundings, stage: "setup" | "command"): OverlayRules {
-  const { settings, users, home, ownFolders } = surroundings;
+  const { settings, users, home, ownFolders, pool } = surroundings;
   const locksTheRest = settings.overlay === "all";
   const temporary = ["/tmp", "/var/tmp", "/dev/shm", ...listValues(users, (name) => name === "TMPDIR")];
   const downloads = [...home.listUsersPaths(DOWNLOADS), ...listValues(users, (name) => DOWNLOAD_VARIABLE.test(name))];
@@ -94,6 +95,7 @@ export function chooseRules(surroundings: RunSurroundings, stage: "setup" | "com
       ...(stage === "setup" ? downloads : []),
       ...(stage === "setup" || !locksTheRest ? keyed : []),
     ],
+    inPlace: locksTheRest ? [] : [pool],
     locksTheRest,
   };
 }

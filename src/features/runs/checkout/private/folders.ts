@@ -37,6 +37,7 @@ export async function openPrivateFolders(
   const searchPath = home.redirectSearchPath(activated.PATH ?? run.searchPath, short.home);
   const overlay = await RunOverlay.open(host, log, workspace.folder, {
     ...{ settings, users, home },
+    pool: host.workspaces.pool.folder,
     ownFolders: [...ownFolders, dirname(short.home)],
   });
   cleanup.defer(async () => {
