@@ -58,9 +58,9 @@ function listCoverable(folder: string, mounts: Mount[], inPlace: string[]): stri
   return readdirSync(folder).flatMap((name) => listCoverable(join(folder, name), mounts, inPlace));
 }
 
-/** Those that exist. */
+/** Those that exist, and that this user can reach. */
 export function toRealPaths(paths: string[]): string[] {
-  return [...new Set(paths.flatMap((path) => realPath(path) ?? []))];
+  return [...new Set(paths.flatMap((path) => (isAllowed(path, constants.F_OK) && realPath(path)) || []))];
 }
 
 export function planMounts(rules: OverlayRules): MountPlan {

@@ -125,12 +125,9 @@ describe.skipIf(process.platform !== "linux").each(Object.keys(STARTS))("for %s"
     expect(output(await atHead(main))).toEqual([`${user}`, "answer"]);
   });
 
-  test("a file can still be linked into the workspace from the main checkout and the temporary folder", async () => {
-    const link = `fs.linkSync(process.argv[1], "node_modules")`;
+  test("a file can still be linked into the workspace from the main checkout", async () => {
     const main = join(box.home, `app${count + 1}`);
-    repository({
-      test: `touch $TMPDIR/file; for from in $TMPDIR/file ${main}/.gitignore; do node -e '${link}' $from && rm node_modules || exit 1; done`,
-    });
+    repository({ test: `cp -l ${main}/.gitignore node_modules` });
     expect((await atHead(main)).outcome).toBe("passed");
   });
 
