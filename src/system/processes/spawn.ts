@@ -75,10 +75,12 @@ export function requireProgram(name: string, cwd: string, searchPath?: string): 
 }
 
 /** The program is there, so a "no such file" is about its interpreter. */
+export const INTERPRETER_HINT = "The interpreter on its #! line must exist, and that line must end in LF, not CRLF.";
+
 export function explainSpawnError(error: unknown, program: string): AppError {
   const code = errorCode(error);
   const hints: Record<string, string> = {
-    ENOENT: "The interpreter on its #! line must exist, and that line must end in LF, not CRLF.",
+    ENOENT: INTERPRETER_HINT,
     ENOEXEC: "A script must begin with a line such as #!/bin/sh, with no BOM before it.",
     E2BIG: "Its arguments or variables are too long: shorten them.",
   };

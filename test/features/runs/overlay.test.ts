@@ -35,7 +35,8 @@ describe.skipIf(process.platform !== "linux").each(Object.keys(STARTS))("for %s"
   beforeAll(async () => {
     box.command = STARTS[who];
     box.write(box.root, { "toolchain/bin/tool": "#!/bin/sh\n", "toolchain/lib/file": "mine\n" });
-    box.env.PATH += `:${box.root}/toolchain/bin`;
+    box.write(box.home, { ".programs/mine": "" });
+    box.env.PATH += `:${box.root}/toolchain/bin:${box.home}/.programs`;
     box.write(box.home, { ".npmrc": `offline=true\naudit=false\nfund=false\nprefix=${box.root}/toolchain\n` });
     await box.controller();
   });
@@ -81,6 +82,17 @@ describe.skipIf(process.platform !== "linux").each(Object.keys(STARTS))("for %s"
     expect(later.reason.code).toBe("command_not_found");
     expect(readdirSync(join(box.root, "toolchain/bin"))).toEqual(["tool"]);
   }, 60_000);
+
+  test("a program is found that was installed in a small folder on PATH by its full path", async () => {
+    const install = `echo echo hello > ${box.home}/.programs/greet; chmod +x ${box.home}/.programs/greet`;
+    expect(output(await atHead(repository({ test: `${install}; greet` })))).toEqual(["hello"]);
+    expect(readdirSync(join(box.home, ".programs"))).toEqual(["mine"]);
+  });
+
+  test("a script that was saved with CRLF is explained", async () => {
+    const main = repository({}, '[presets.test]\ncommand = ["./run"]\n', { run: "#!/bin/sh\r\ntrue\r\n" });
+    expect((await atHead(main)).tail.at(-1)).toContain("must end in LF, not CRLF");
+  });
 
   test("a set-up's downloads, keyed caches, keys, shared folders and the user's other folders are really written", async () => {
     const kept = [".cache/ms-playwright", ".cache/go-build", ".aws", ".shared"].map((name) => join(box.home, name));
@@ -172,6 +184,54 @@ describe.skipIf(process.platform !== "linux").each(Object.keys(STARTS))("for %s"
     await box.killController();
     expect(output(await atHead(main, "read"))).toEqual(["mine"]);
     await until(async () => (await box.processes()).length === 1);
+  });
+});
+
+describe.skipIf(process.platform !== "linux")("a run that needs root's rights", () => {
+  const box = new Sandbox();
+  let count = 0;
+  /** Fails as sudo does, under an overlay. */
+  const sudo = `if grep -q lowerdir=cover- /proc/mounts; then echo "error: sudo: /usr/bin/sudo must be owned by uid 0"; exit 1; fi`;
+  const run = (config) =>
+    helpers(box).run(box.repository(`app${++count}`, { ".worktree-switcher.toml": config }), "test", {
+      commit: "HEAD",
+    });
+  beforeAll(async () => {
+    box.command = STARTS["a user who is not root"];
+    box.write(box.home, { ".tool/file": "" });
+    await box.controller();
+  });
+  afterAll(() => box[Symbol.asyncDispose]());
+
+  test.each([
+    ["command", presets({ test: sudo })],
+    ["set-up", presets({ test: "true" }, `[worktrees]\nsetup = ${JSON.stringify([["sh", "-c", sudo]])}\n`)],
+    [
+      "process",
+      `[presets.test]
+      command = ["true"]
+      needs = ["job"]
+      [processes.job]
+      command = ${JSON.stringify(["sh", "-c", `${sudo}; echo up; exec sleep 600`])}
+      ready = { log = "up" }\n`,
+    ],
+  ])("for its %s starts again without an overlay", async (_, config) => {
+    const { verified, tail } = await run(config);
+    expect(tail.filter((line) => line.includes("starts again without one"))).toHaveLength(1);
+    expect(verified).toBe(true);
+  });
+
+  test("and fails anyway is told of the second failure alone", async () => {
+    const { outcome, failure } = await run(presets({ test: `${sudo}; echo error: broken; exit 1` }));
+    expect(outcome).toBe("failed");
+    expect(failure.filter((line) => line.startsWith("error:"))).toEqual(["error: broken"]);
+  });
+
+  test('fails with "all", and says why', async () => {
+    box.write(box.home, { [box.configFile]: '[tests]\noverlay = "all"\n' });
+    const { outcome, tail } = await run(presets({ test: sudo }));
+    expect(outcome).toBe("failed");
+    expect(tail.at(-1)).toContain('remove `overlay = "all"`');
   });
 });
 

@@ -58,7 +58,7 @@ async function runSetupCommand(
     "setup_failed",
     `The set-up command ${command.argv.join(" ")} ${ending}.`,
     `Read the run's log. \`worktrees.setup\` in ${CONFIG_FILE} sets the commands.`,
-    { log: await failingLines(log.file, log.cursor) },
+    { log: await failingLines(log.file, log.cursor, execution.restartedAt) },
   );
 }
 
@@ -161,6 +161,7 @@ async function openWorkspace(
     findSharedWrites: workspaces.homeWrites.watch(workspace.folder, workspaces.settings.shared_folders, (text) =>
       execution.log.note(text),
     ),
+    mustGiveUpOverlay: (output) => folders.overlay?.mustBeGivenUp(output) ?? false,
     branch: async () => null,
     async install(recipe) {
       const hasInstalled = await install(execution, scope, workspace, folders, recipe, given.source !== undefined);

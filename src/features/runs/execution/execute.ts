@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import ms from "ms";
-import { toAppError } from "../../../core/errors.ts";
+import { AppError, toAppError } from "../../../core/errors.ts";
 import { RUN_VARIABLE } from "../../../core/operations/protocol.ts";
 import { listWorktrees } from "../../../system/git/repository.ts";
 import type { Log } from "../../../system/log.ts";
@@ -72,7 +72,7 @@ async function runPreset(
   const command = { argv: narrowCommand({ ...preset, argv: filled }, run.files), cwd, env };
   const exit = await runCommand(execution, command, environment, preset.timeoutMs);
   const ending = describeExitOutcome(exit, preset, log);
-  if (ending.outcome !== "passed") ending.failure = await failingLines(log.file, log.cursor);
+  if (ending.outcome !== "passed") ending.failure = await failingLines(log.file, log.cursor, execution.restartedAt);
   const artifacts = config.presets[preset.name]?.artifacts ?? [];
   if (run.isolation && artifacts.length > 0) {
     ending.artifacts = await host.keepArtifacts(root, artifacts).catch((error: unknown) => {
@@ -84,10 +84,31 @@ async function runPreset(
   return ending;
 }
 
+/** Undefined if it failed after its overlay had kept a program from gaining rights. */
+async function attemptRun(execution: Execution): Promise<CommandResult | undefined> {
+  const { host, log } = execution;
+  await using cleanup = new AsyncDisposableStack();
+  const workplace = await openRunCheckout(execution, cleanup);
+  // A server's output is in its error, and not in the run's log.
+  const wasBlocked = (details?: object): boolean =>
+    workplace.mustGiveUpOverlay?.([...log.since(0), JSON.stringify(details)].join("\n")) ?? false;
+  try {
+    const result = await runPreset(execution, workplace, cleanup);
+    return result.outcome === "failed" && wasBlocked() ? undefined : result;
+  } catch (error) {
+    if (error instanceof AppError && wasBlocked(error.details)) return undefined;
+    throw withLastingHint(host, error);
+  }
+}
+
 /** Carries a run out on this machine. It throws where the command could not be run, or the run was cancelled. */
 export async function executeRun(execution: Execution): Promise<CommandResult> {
-  await using cleanup = new AsyncDisposableStack();
-  return await runPreset(execution, await openRunCheckout(execution, cleanup), cleanup).catch((error: unknown) => {
-    throw withLastingHint(execution.host, error);
-  });
+  const { log, signal } = execution;
+  const result = await attemptRun(execution);
+  if (result) return result;
+  signal.throwIfAborted();
+  log.note(
+    'sudo, Podman and snaps do not work in an overlay, so the run starts again without one. To skip the first try, put `overlay = "off"` under [tests] in your own config.toml.',
+  );
+  return executeRun({ ...execution, restartedAt: log.cursor });
 }

@@ -22,6 +22,8 @@ export interface Execution {
   /** The config's text for a temporary workspace whose content has none. Without it, the main checkout's applies. */
   config?: string;
   log: Log;
+  /** Set when the run has begun anew without an overlay: the log's cursor at that moment. */
+  restartedAt?: number;
   /** Aborts when the run is cancelled. */
   signal: AbortSignal;
   /** Says what the run is busy with; nothing once its command runs. */

@@ -1,12 +1,11 @@
 import { basename, join } from "node:path";
 import { AppError, failed, toAppError } from "../../../../core/errors.ts";
 import { realPath } from "../../../../system/files.ts";
-import type { Log } from "../../../../system/log.ts";
 import { locateWrites } from "../../../../system/overlay/layers.ts";
 import { type MountPlan, planMounts } from "../../../../system/overlay/plan.ts";
 import { isInside } from "../../../../system/paths.ts";
-import type { Overlay } from "../../../../system/processes/spawn.ts";
-import type { RunHost } from "../../execution/execution.ts";
+import { INTERPRETER_HINT, type Overlay } from "../../../../system/processes/spawn.ts";
+import type { Execution, RunHost } from "../../execution/execution.ts";
 import { TOOL_STATE } from "../private/shared-folders.ts";
 import { readFileTree } from "../warm/file-tree.ts";
 import { MountNamespace, NEEDS_USER_NAMESPACE } from "./namespace.ts";
@@ -14,7 +13,13 @@ import { chooseRules, makeDownloadFolders, type RunSurroundings } from "./rules.
 
 /** What sudo, Podman and snaps print where no program can gain rights. */
 const LACKS_RIGHTS =
-  /^sudo: |new[ug]idmap|snap-confine|cannot (set up|re-exec process to join the existing) (user )?namespace/m;
+  /sudo.* (owned by uid|effective uid is not 0)|new[ug]idmap: |snap-confine|need to run as root or suid|cannot (set up|re-exec process to join the existing) (user )?namespace/;
+/** The program is there, or it would not have been started. */
+const LACKS_INTERPRETER = /^unshare: failed to execute .*: No such file/m;
+
+function lackedRights(output: string): boolean {
+  return NEEDS_USER_NAMESPACE && LACKS_RIGHTS.test(output);
+}
 
 /**
  * Where a workspace's commands, servers and processes run. What they write to a covered folder is seen by all of them,
@@ -33,14 +38,13 @@ export class RunOverlay implements Overlay {
 
   /** Undefined where the user wants none, or the system has none and the user does not insist. */
   static async open(
-    host: RunHost,
-    log: Log,
+    { host, log, restartedAt }: Execution,
     workspace: string,
     around: RunSurroundings,
   ): Promise<RunOverlay | undefined> {
     const { overlay: wanted } = around.settings;
     const isLinux = process.platform === "linux";
-    if (wanted === "off" || (wanted === "tools" && !isLinux)) return undefined;
+    if (wanted === "off" || restartedAt !== undefined || (wanted === "tools" && !isLinux)) return undefined;
     const overlay = new RunOverlay(host, join(workspace, "overlay"), around);
     try {
       if (!isLinux) throw new Error("it needs Linux");
@@ -66,11 +70,18 @@ export class RunOverlay implements Overlay {
   }
 
   explainFailure(output: string): string | undefined {
-    if (NEEDS_USER_NAMESPACE && LACKS_RIGHTS.test(output))
-      return 'sudo, Podman and snaps do not work in a run\'s overlay. To use them, put `overlay = "off"` under [tests] in your own config.toml.';
-    if (this.surroundings.settings.overlay === "all" && /read-only file system/i.test(output))
+    if (LACKS_INTERPRETER.test(output)) return INTERPRETER_HINT;
+    if (this.surroundings.settings.overlay !== "all") return undefined;
+    if (lackedRights(output))
+      return 'sudo, Podman and snaps do not work in an overlay. To use them, remove `overlay = "all"` from your own config.toml.';
+    if (/read-only file system/i.test(output))
       return "In this run's overlay, other folders than your home and the temporary ones are read-only. `shared_folders` under [tests] in your own config.toml opens one.";
     return undefined;
+  }
+
+  /** Whether a failed run's output shows that it cannot work here, unless the user insists on an overlay. */
+  mustBeGivenUp(output: string): boolean {
+    return this.surroundings.settings.overlay === "tools" && lackedRights(output);
   }
 
   /** Whether a write to this real path stays in the overlay, or is refused. */

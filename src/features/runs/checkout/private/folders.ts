@@ -21,11 +21,12 @@ export interface PrivateFolders {
 
 /** Call it once the checkout has its included files. All of it goes, or is repaired, when the workspace is released. */
 export async function openPrivateFolders(
-  { host, run, log }: Execution,
+  execution: Execution,
   workspace: Workspace,
   layout: CheckoutLayout,
   cleanup: AsyncDisposableStack,
 ): Promise<PrivateFolders> {
+  const { host, run, log } = execution;
   const { ownFolders, settings, maxBytes } = host.workspaces;
   const note = (text: string): void => log.note(text);
   const users = childEnvironment(run.searchPath);
@@ -35,7 +36,7 @@ export async function openPrivateFolders(
   const pythons = new PythonCopies(workspace, { repository: run.repository, ownFolders, maxBytes, note });
   const activated = await pythons.activate(users);
   const searchPath = home.redirectSearchPath(activated.PATH ?? run.searchPath, short.home);
-  const overlay = await RunOverlay.open(host, log, workspace.folder, {
+  const overlay = await RunOverlay.open(execution, workspace.folder, {
     ...{ settings, users, home },
     pool: host.workspaces.pool.folder,
     ownFolders: [...ownFolders, dirname(short.home)],

@@ -154,18 +154,21 @@ export class PrivateHome {
     ]);
   }
 
-  /** Has `PATH` name the folders that are the run's own, such as `~/.local/bin`, where a set-up may put a program. */
+  /**
+   * Has `PATH` name the folders that are the run's own, such as `~/.local/bin`, where a set-up may put a program. The
+   * user's follows each, since a setting such as npm's prefix may name that one outright.
+   */
   redirectSearchPath(searchPath: string, home: string): string {
     const isLink = (path: string): boolean => ![undefined, path].includes(followLinks(path)?.path);
-    const redirect = (entry: string): string => {
+    const redirect = (entry: string): string | string[] => {
       if (!isAbsolute(entry)) return entry;
       const programs = this.withMoved(PROGRAM_FOLDERS).findLast((path) => !relative(this.locate(path), entry));
       if (!programs && !isInside(this.usersHome, entry)) return entry;
       const path = programs ?? relative(this.usersHome, entry);
       const isOwn = ![path, ...collectFolders([path])].some((step) => isLink(join(this.folder, step)));
-      return isOwn ? join(home, path) : entry;
+      return isOwn ? [join(home, path), entry] : entry;
     };
-    return searchPath.split(delimiter).map(redirect).join(delimiter);
+    return searchPath.split(delimiter).flatMap(redirect).join(delimiter);
   }
 
   /** Moves those of these caches that the run has begun to the user's home, or each run would download all again. */
