@@ -94,7 +94,8 @@ export class WorktreeEnvironment {
 
   private async collectVariables(): Promise<void> {
     const { context, variables } = this;
-    if (!context.keepsUsersFolders) Object.assign(variables, context.run?.variables);
+    const ofRun = context.purpose === "preset" ? context.run?.presetVariables : context.run?.variables;
+    if (!context.keepsUsersFolders) Object.assign(variables, ofRun);
     variables.WTS_WORKTREE_SQL = context.sqlName;
     for (const provide of context.app.contributions(variableProviders))
       Object.assign(variables, await provide(context));

@@ -19,6 +19,8 @@ export interface RunScope {
   isUntrusted?: boolean;
   /** In a workspace, they lead to the run's own home, temporary folder and Python. */
   variables?: Environment;
+  /** In place of those for the preset's command, which inherits none of the user's. */
+  presetVariables?: Environment;
   /** In a workspace, all that is started for the run goes there. */
   overlay?: Overlay;
   /** Disposed when the run has ended, however it ends. A crash of the controller skips it. */

@@ -139,16 +139,29 @@ test("each run has its own GODEBUG, by which Go keys its cached test results", a
   expect(first.tail.at(-1)).not.toBe(second.tail.at(-1));
 });
 
-test("a set-up keeps the user's own GODEBUG and BUN_OPTIONS, and the command does not get them", async () => {
+test.each([
+  ["tools", ""],
+  ["off", process.platform === "linux" ? " --backend=copyfile" : ""],
+])("with overlay %s, only the command goes without the user's own GODEBUG and BUN_OPTIONS", async (overlay, copies) => {
   const echo = (name) => `echo ${name} $GODEBUG $BUN_OPTIONS`;
-  box.write(box.home, { "with-bun/bun": "#!/bin/sh\n" });
-  const setup = `[worktrees]\nsetup = [["sh", "-c", "${echo("set-up")} > ~/said"]]\n`;
-  const main = repository({ test: `cat ~/said; ${echo("command")}` }, { "package.json": "{}" }, setup);
+  box.write(box.home, { "with-bun/bun": "#!/bin/sh\n", [box.configFile]: `[tests]\noverlay = "${overlay}"\n` });
+  using _ = { [Symbol.dispose]: () => box.write(box.home, { [box.configFile]: "" }) };
+  const config = `[presets.test]
+    command = ["sh", "-c", "cat ~/said; ${echo("command")}"]
+    needs = ["job"]
+    [processes.job]
+    command = ["sh", "-c", "${echo("process")} >> ~/said; echo up; exec sleep 600"]
+    ready = { log = "up" }
+    [worktrees]
+    setup = [["sh", "-c", "${echo("set-up")} > ~/said"]]\n`;
+  const main = repository({}, { "package.json": "{}" }, config);
   const env = { GODEBUG: "http2client=0", BUN_OPTIONS: "--smol", PATH: `${box.home}/with-bun:${box.bin}` };
-  const [ofSetup, ofCommand] = (await withVariables(main, env)).tail.slice(-2);
-  const copies = process.platform === "linux" ? " --backend=copyfile" : "";
-  expect(ofSetup).toMatch(new RegExp(`^set-up http2client=0,wtsrun=\\w+ --smol${copies}$`));
-  expect(ofCommand).toMatch(new RegExp(`^command wtsrun=\\w+${copies}$`));
+  const said = (await withVariables(main, env)).tail.slice(-3).map((line) => line.replace(/wtsrun=\w+/, "wtsrun"));
+  expect(said).toEqual([
+    `set-up http2client=0,wtsrun --smol${copies}`,
+    `process http2client=0,wtsrun --smol${copies}`,
+    `command wtsrun${copies}`,
+  ]);
 });
 
 test("keys and personal folders are not copied, whichever link leads to them", async () => {

@@ -2,7 +2,7 @@ import { lstatSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { AppError, failed, notFound } from "../../../core/errors.ts";
 import { report } from "../../../system/diagnostics.ts";
-import { childEnvironment, type Environment } from "../../../system/environment.ts";
+import { childEnvironment } from "../../../system/environment.ts";
 import { listWorktrees, type Worktree, worktreeLabel } from "../../../system/git/repository.ts";
 import { type Command, describeExit } from "../../../system/processes/spawn.ts";
 import type { RunScope, WorktreeEnvironment } from "../../environment/index.ts";
@@ -19,7 +19,7 @@ import { hideFromGit } from "./includes.ts";
 import type { RunCheckout } from "./model.ts";
 import { openPrivateFolders, type PrivateFolders } from "./private/folders.ts";
 import { DOWNLOADS, INSTALL_CACHES } from "./private/shared-folders.ts";
-import { listToolSettings } from "./private/tool-settings.ts";
+import { keepInheritedLists, listToolSettings } from "./private/tool-settings.ts";
 import { providePythonEnvironment } from "./python-environment.ts";
 import { chooseSetup } from "./setup.ts";
 import { tearDownWorkspace } from "./teardown.ts";
@@ -147,11 +147,12 @@ async function openWorkspace(
   const place = locateCheckout(root, worktrees);
   const folders = await openPrivateFolders(execution, workspace, place.layout, scope.cleanup);
   scope.overlay = folders.overlay;
-  const setVariables = async (inherited: Environment): Promise<void> => {
-    scope.variables = { ...folders.variables, ...(await listToolSettings(workspace, run.searchPath, inherited)) };
+  const setVariables = async (): Promise<void> => {
+    const settings = await listToolSettings(workspace, run.searchPath, folders.overlay !== undefined);
+    scope.presetVariables = { ...folders.variables, ...settings };
+    scope.variables = { ...folders.variables, ...keepInheritedLists(settings, childEnvironment(run.searchPath)) };
   };
-  // A set-up has the user's variables, which a download may need.
-  await setVariables(childEnvironment(run.searchPath));
+  await setVariables();
   return {
     ...place,
     scope,
@@ -170,8 +171,8 @@ async function openWorkspace(
         (await providePythonEnvironment(given.source, root, recipe, run.searchPath, folders.pythons));
       await folders.overlay?.endSetup();
       folders.home.endSetup(folders.overlay);
-      // The command inherits none, and the set-up may have installed an installer.
-      await setVariables({});
+      // The set-up may have installed an installer.
+      await setVariables();
       return hasInstalled || hasCopied;
     },
   };

@@ -7,34 +7,41 @@ import { randomId } from "../../../../system/secrets.ts";
 import type { Workspace } from "../warm/workspace.ts";
 
 /** Has each installer copy from its store, since a write to a linked file would change the store. */
-async function listInstallerSettings({ folder, root }: Workspace, searchPath: string): Promise<Environment> {
+async function listInstallerSettings(
+  { folder, root }: Workspace,
+  searchPath: string,
+  hasOverlay: boolean,
+): Promise<Environment> {
   const files = await git(root, ["ls-files", "-z", "--", "*package.json", "*package-lock.json", "*pnpm-lock.yaml"]);
   const hasBun = findProgram("bun", root, [join(root, "node_modules/.bin"), searchPath].join(delimiter));
   const settings: Environment = { ...(await sharingVariables("copy", folder)), BUN_INSTALL_GLOBAL_STORE: "0" };
   // Only where it is needed: a program that an older Bun has compiled takes these options for its own arguments.
-  if (process.platform === "linux" && hasBun && files) settings.BUN_OPTIONS = BUN_COPIES;
+  // No hard link leads out of an overlay.
+  if (process.platform === "linux" && !hasOverlay && hasBun && files) settings.BUN_OPTIONS = BUN_COPIES;
   // It is meant for pnpm, and npm would warn of it at each start.
   if (files.includes("package-lock.json") && !files.includes("pnpm-lock.yaml"))
     delete settings.npm_config_package_import_method;
   return settings;
 }
 
-/** These hold a list, with this between its parts. */
-const LISTS: Record<string, string> = { GODEBUG: ",", BUN_OPTIONS: " " };
-
-/**
- * The variables that keep a run's tools from passing anything to a later run through the caches that they share.
- * What `inherited` has in a list stays at its front.
- */
+/** The variables that keep a run's tools from passing anything to a later run through the caches that they share. */
 export async function listToolSettings(
   workspace: Workspace,
   searchPath: string,
-  inherited: Environment,
+  hasOverlay: boolean,
 ): Promise<Environment> {
-  const settings = await listInstallerSettings(workspace, searchPath);
+  const settings = await listInstallerSettings(workspace, searchPath, hasOverlay);
   // Go takes a cached test result only for the same GODEBUG, and ignores a setting that it does not know.
-  settings.GODEBUG = `wtsrun=${randomId(8)}`;
+  return { ...settings, GODEBUG: `wtsrun=${randomId(8)}` };
+}
+
+/** These hold a list, with this between its parts. */
+const LISTS: Record<string, string> = { GODEBUG: ",", BUN_OPTIONS: " " };
+
+/** What `inherited` has in a list stays at its front. */
+export function keepInheritedLists(settings: Environment, inherited: Environment): Environment {
+  const joined = { ...settings };
   for (const [name, separator] of Object.entries(LISTS))
-    if (settings[name] && inherited[name]) settings[name] = [inherited[name], settings[name]].join(separator);
-  return settings;
+    if (settings[name] && inherited[name]) joined[name] = [inherited[name], settings[name]].join(separator);
+  return joined;
 }
