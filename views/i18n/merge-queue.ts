@@ -51,6 +51,8 @@ const en = {
   failsAlone: (into: string) => `It fails alone on ${into}.`,
   failsWith: (other: string) => `It fails only with ${other}.`,
   targetFailing: (into: string) => `${into} was already failing, so no branch is blamed.`,
+  failsUnexplained: (into: string) => `It fails on ${into}, either alone or with a task that has landed.`,
+  noResult: (into: string) => `The checks give no result on ${into} itself, so no branch is blamed.`,
   paused: "The push is paused.",
   pausedBody:
     "It has failed since the controller restarted, and so lost your terminal's variables, such as a token. The task keeps its place and its approval. Run `wts wt queue --resume` in a terminal where `git push` works.",
@@ -119,6 +121,8 @@ const pl: typeof en = {
   failsAlone: (into) => `Nie przechodzi testów na ${into}, także osobno.`,
   failsWith: (other) => `Nie przechodzi testów tylko razem z ${other}.`,
   targetFailing: (into) => `Gałąź ${into} już wcześniej nie przechodziła testów, więc żadne zadanie nie jest winne.`,
+  failsUnexplained: (into) => `Nie przechodzi testów na ${into}: osobno albo razem z już scalonym zadaniem.`,
+  noResult: (into) => `Testy nie dają wyniku nawet na samej gałęzi ${into}, więc żadne zadanie nie jest winne.`,
   paused: "Wypychanie jest wstrzymane.",
   pausedBody:
     "Nie udaje się od ponownego uruchomienia kontrolera, który stracił wtedy zmienne twojego terminala, na przykład token. Zadanie zachowuje miejsce i zatwierdzenie. Uruchom `wts wt queue --resume` w terminalu, w którym działa `git push`.",

@@ -23,7 +23,7 @@ import { QueueStore } from "./store.ts";
 import type { Entry } from "./tables.ts";
 
 /** The reasons for which the task itself must change. */
-const REPAIRABLE = ["merge_conflict", "migration_collision", "fails_alone", "fails_with"];
+const REPAIRABLE = ["merge_conflict", "migration_collision", "fails_alone", "fails_with", "fails_unexplained"];
 
 /** A hook's answer and a tool's have less room than a message. */
 const FORMS = {

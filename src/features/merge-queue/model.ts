@@ -8,7 +8,7 @@ export const failedRun = z.object({ preset: z.string(), runId: z.string() });
 
 /** Why an entry did not land. */
 export const reason = failedRun.partial().extend({
-  /** `fails_alone`, `fails_with`, `target_failing`, `parent_dropped`, or the code of the error that stopped it. */
+  /** A kind of `Blame`, such as `fails_alone`, or the code of the error that stopped it. */
   code: z.string(),
   message: z.string(),
   hint: z.string(),

@@ -2,8 +2,14 @@ import { toAppError } from "../../core/errors.ts";
 import { worktreeLabel } from "../../system/git/repository.ts";
 import { shellWord } from "../../system/text.ts";
 import { type Reason, reason } from "./model.ts";
+import type { Failure } from "./rounds/evidence.ts";
 import type { Blame } from "./rounds/search.ts";
 import type { Entry } from "./tables.ts";
+
+export interface GateFailure extends Failure {
+  /** The one that `wt merge` would give for the same content. */
+  reason: Reason;
+}
 
 export function landCommand(...entries: Pick<Entry, "branch" | "path">[]): string {
   return `wts wt land ${entries.map((entry) => shellWord(worktreeLabel(entry))).join(" ")}`;
@@ -31,10 +37,10 @@ export function parentDropped(entry: Entry, parent: Entry): Reason {
   return { code: "parent_dropped", message, hint: `Queue both again: \`${landCommand(parent, entry)}\`.`, other };
 }
 
-/** In `blame`, a failure is the reason that `wt merge` would give for the same content. */
-export function reasonFromBlame(entry: Entry, blame: Blame<Entry, Reason>): Reason {
+export function reasonFromBlame(entry: Entry, blame: Blame<Entry, GateFailure>): Reason {
   if (blame.kind === "parent_dropped") return parentDropped(entry, blame.other);
-  const { kind: code, failure } = blame;
+  const { kind: code } = blame;
+  const failure = blame.failure.reason;
   const { into } = entry;
   const name = worktreeLabel(entry);
   const because = (verdict: string, advice: string): Reason => ({
@@ -49,7 +55,13 @@ export function reasonFromBlame(entry: Entry, blame: Blame<Entry, Reason>): Reas
     const advice = `${other} has landed: bring it in with \`wts wt sync\`, repair the task, then ${again}.`;
     return { ...because(`${name} fails only with ${other}.`, advice), other };
   }
-  return code === "fails_alone"
-    ? because(`${name} fails alone on ${into}.`, `Repair it, then ${again}.`)
-    : because(`${into} was already failing, so no branch is blamed.`, `Repair ${into}, then ${again}.`);
+  if (code === "fails_alone") return because(`${name} fails alone on ${into}.`, `Repair it, then ${again}.`);
+  if (code === "fails_unexplained")
+    return because(
+      `${name} fails on ${into}, either alone or with a task that has landed.`,
+      `Repair it, then ${again}.`,
+    );
+  if (code === "no_result")
+    return because(`The checks give no result on ${into} itself, so no branch is blamed.`, `Mend that, then ${again}.`);
+  return because(`${into} was already failing, so no branch is blamed.`, `Repair ${into}, then ${again}.`);
 }

@@ -7,7 +7,7 @@ import { addModule, NOT_MERGED } from "./merges.ts";
 import { start, whileWriting, withTask } from "./tasks.ts";
 import { OVERTAKEN } from "./world.ts";
 
-const BLAMED = ["fails_alone", "fails_with", "target_failing", "parent_dropped"];
+const BLAMED = ["fails_alone", "fails_with", "fails_unexplained", "target_failing", "no_result", "parent_dropped"];
 const EXPECTED_REASONS = [...NOT_MERGED, ...OVERTAKEN, ...BLAMED, "replaced", "worktree_removed"];
 
 /** Lands a shared task with a new one, which `prepare` gives its work. Resolves to the new one's entry. */

@@ -106,6 +106,48 @@ test("a task that clashes with one that landed while it waited names that one", 
   expect(entries["bad-1"].reason.code).toBe("fails_alone");
 });
 
+const UNVERIFIED = "echo scribble >> shared.txt\n";
+
+// Runs 2 to 5 show that `right` fails on main. From run 6 on, it is tested on what main was before.
+test.each([
+  ["fail by chance", { "run-6": "exit 1\n", "run-8": "exit 1\n" }, { code: "fails_with", other: "left" }],
+  ["are unverified at times", { "run-6": UNVERIFIED, "run-7": UNVERIFIED }, { code: "fails_with", other: "left" }],
+  [
+    "are never verified",
+    Object.fromEntries([6, 7, 8, 9].map((run) => [`run-${run}`, UNVERIFIED])),
+    { code: "fails_unexplained" },
+  ],
+])("no wrong partner is named if the runs on an older target %s", async (_, scripts, reason) => {
+  const { control, task, land, settle, hold, release, untilRuns, runs } = gatedRepository(box);
+  for (const name of ["a", "left", "right"]) task(name, { [name]: "" });
+  box.write(control, scripts);
+  hold();
+  await land("a", "left", "--no-wait");
+  await untilRuns(1);
+  await land("right", "--no-wait");
+  release();
+  expect((await settle()).right.reason).toMatchObject(reason);
+  expect(runs()).toBeGreaterThanOrEqual(9);
+});
+
+test("an unverified run is not flaky, and blames a task only if the gate works without it", async () => {
+  const { main, control, task, land } = gatedRepository(box);
+  task("a");
+  box.write(control, { "run-1": UNVERIFIED });
+  const { a } = await land("a");
+  expect([a.state, a.flaky]).toEqual(["landed", undefined]);
+
+  task("scribbler", { scribbler: "" });
+  task("b");
+  expect(verdicts(await land("scribbler", "b"))).toEqual({ scribbler: "fails_alone", b: "landed" });
+
+  box.commit(main, { scribbler: "" });
+  task("c");
+  const { reason } = (await land("c")).c;
+  expect(reason.code).toBe("no_result");
+  expect(reason.message).toContain("the source changed during the run: shared.txt");
+});
+
 test.each(["left parent stricter", "left stricter parent"])(
   "a child names the task that it clashes with: %s",
   async (order) => {

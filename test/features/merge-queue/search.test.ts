@@ -4,7 +4,12 @@ import { settleBatch } from "../../../src/features/merge-queue/rounds/search.ts"
 
 const numbers = (count) => Array.from({ length: count }, (_, index) => index);
 
-/** Settles tasks 0 to `count` - 1. `fails(tasks, run)` is the gate, and `parents` maps a task to its parent. */
+const NO_RESULT = "it could not be run";
+
+/**
+ * Settles tasks 0 to `count` - 1. `fails(tasks, run)` is the gate, and may answer with the line that it prints.
+ * `parents` maps a task to its parent.
+ */
 async function settle(count, fails, parents = {}) {
   const isStackedOn = (task, other) =>
     task in parents && (parents[task] === other || isStackedOn(parents[task], other));
@@ -15,13 +20,15 @@ async function settle(count, fails, parents = {}) {
     async test(tasks) {
       for (const [index, task] of tasks.entries())
         if (task in parents) expect(tasks.slice(0, index)).toContain(parents[task]);
-      passed = fails(tasks, outcome.runs++) ? undefined : tasks;
-      return passed ? undefined : "failure";
+      const line = fails(tasks, outcome.runs++);
+      passed = line ? undefined : tasks;
+      return passed ? undefined : { hasResult: line !== NO_RESULT, lines: [String(line)] };
     },
     async land(tasks) {
       expect(tasks).toEqual(passed);
       expect(tasks.slice(0, outcome.landed.length)).toEqual(outcome.landed);
       outcome.landed = tasks;
+      outcome.runsToLand = outcome.runs;
     },
     async drop(task, { kind, other }) {
       expect(outcome.dropped.has(task)).toBe(false);
@@ -77,9 +84,78 @@ test("a failing target blames no task, and a repair lands even beside a bad one"
     }
 });
 
-test("a gate that breaks for good after a part has landed blames at most the task in hand", async () => {
+/** Each fault with the verdict that it must get, in batches with short and long searches. */
+const FAULTS = [2, 7, 20].flatMap((count) =>
+  numbers(count).flatMap((later) => [
+    { count, verdict: { [later]: "fails_alone" }, fails: (tasks) => tasks.includes(later) },
+    ...numbers(later).map((earlier) => ({
+      count,
+      verdict: { [later]: `fails_with ${earlier}` },
+      fails: (tasks) => tasks.includes(earlier) && tasks.includes(later),
+    })),
+  ]),
+);
+
+/** Of two that clash, either may be the one that lands. */
+function expectTrueVerdict(dropped, verdict) {
+  const [[task, kind]] = Object.entries(verdict);
+  const reversed = kind === "fails_alone" ? verdict : { [kind.split(" ")[1]]: `fails_with ${task}` };
+  expect([verdict, reversed]).toContainEqual(dropped);
+}
+
+test.each(["by chance", NO_RESULT])("one run that fails as %p changes no verdict, whichever it is", async (line) => {
+  for (const { count, verdict, fails } of FAULTS)
+    for (const odd of numbers(18)) {
+      const { dropped } = await settle(count, (tasks, run) => (run === odd ? line : fails(tasks)));
+      expectTrueVerdict(dropped, verdict);
+    }
+});
+
+test("runs without a result, for however long, name no wrong branch and no wrong kind", async () => {
+  const kinds = new Set();
+  for (const { count, verdict, fails } of FAULTS.filter(({ count }) => count === 7))
+    for (const from of numbers(14))
+      for (const length of [2, 3, 5, 9, Infinity]) {
+        const isOut = (run) => run >= from && run < from + length;
+        const { dropped } = await settle(count, (tasks, run) => (isOut(run) ? NO_RESULT : fails(tasks)));
+        for (const [task, kind] of Object.entries(dropped)) {
+          kinds.add(kind.split(" ")[0]);
+          if (kind === "fails_unexplained") expect(JSON.stringify(verdict)).toContain(task);
+          else if (kind !== "no_result") expectTrueVerdict({ [task]: kind }, verdict);
+        }
+      }
+  expect([...kinds].sort()).toEqual(["fails_alone", "fails_unexplained", "fails_with", "no_result"]);
+});
+
+test("any four runs without a result blame no good task", async () => {
+  const property = fc.asyncProperty(
+    fc.integer({ min: 1, max: 9 }),
+    fc.array(fc.nat(9), { maxLength: 4 }),
+    async (count, odd) => {
+      const { dropped } = await settle(count, (_, run) => odd.includes(run) && NO_RESULT);
+      expect(Object.values(dropped).filter((kind) => kind !== "no_result")).toEqual([]);
+    },
+  );
+  await fc.assert(property, { seed: 17, numRuns: 2000 });
+});
+
+test("a task that keeps the gate from running, or fails in new words each time, holds up no other", async () => {
+  for (const say of [() => NO_RESULT, (run) => "x".repeat(run + 1)])
+    for (const bad of numbers(20)) {
+      const { dropped, runsToLand } = await settle(20, (tasks, run) => tasks.includes(bad) && say(run));
+      expect(dropped).toEqual({ [bad]: "fails_alone" });
+      expect(runsToLand).toBeLessThanOrEqual(8);
+    }
+});
+
+test("a gate that breaks for good after a part has landed blames no task", async () => {
   const { dropped } = await settle(8, (_, run) => run !== 1);
-  expect(Object.values(dropped).filter((kind) => kind !== "target_failing").length).toBeLessThanOrEqual(1);
+  expect(Object.values(dropped)).toEqual(Array(4).fill("target_failing"));
+});
+
+test("a task that lands as an outage ends is not taken for the repair, and can be named in a clash", async () => {
+  const { dropped } = await settle(4, (tasks, run) => run < 5 || (tasks.includes(1) && tasks.includes(3)));
+  expect(dropped).toEqual({ 3: "fails_with 1" });
 });
 
 test("with any stacks, bad tasks and flaky runs, only what passed lands, and no child without its parent", async () => {

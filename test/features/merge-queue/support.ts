@@ -5,9 +5,13 @@ import { until } from "../../support/sandbox.ts";
 /**
  * Notes each run beside the repository, and waits there while `hold` exists. It fails once for a file `flaky` there,
  * while `outage` is there, for any `bad-*` file of the content, and for `left` together with `right`.
+ * The script `run-N` there takes the place of the Nth run. A file `scribbler` makes it write to the source.
  */
 const GATE = `echo run >> "$1/runs"
 while [ -e "$1/hold" ]; do sleep 0.02; done
+instead="$1/run-$(grep -c . "$1/runs")"
+if [ -e "$instead" ]; then exec sh "$instead"; fi
+if [ -e scribbler ]; then echo scribble >> shared.txt; fi
 if [ -e "$1/flaky" ]; then rm "$1/flaky"; echo "FAIL by chance"; exit 1; fi
 if [ -e "$1/outage" ]; then echo "FAIL a service is down"; exit 1; fi
 for file in bad-*; do [ -e "$file" ] && echo "FAIL $file is broken" && exit 1; done

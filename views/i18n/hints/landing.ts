@@ -58,6 +58,10 @@ export const landingHints: Hints = {
     "{1} has landed: sync the task, repair it, and queue it again.",
   ],
   "Repair it, then `{1}`.": ["Napraw zadanie i dodaj je do kolejki ponownie.", "Repair it, and queue it again."],
+  "Mend that, then `{1}`.": [
+    "Usuń przyczynę i dodaj zadanie do kolejki ponownie.",
+    "Mend that, and queue the task again.",
+  ],
   "Repair {1}, then `{2}`.": [
     "Napraw {1} i dodaj zadanie do kolejki ponownie.",
     "Repair {1}, and queue the task again.",

@@ -73,6 +73,10 @@ export const landingPhrases: Phrases = {
   "the merge queue": "kolejka scalania",
   "{1} fails only with {2}.": "{1} nie przechodzi tylko razem z {2}.",
   "{1} fails alone on {2}.": "{1} nie przechodzi samodzielnie na {2}.",
+  "{1} fails on {2}, either alone or with a task that has landed.":
+    "{1} nie przechodzi na {2}: samodzielnie albo razem z już scalonym zadaniem.",
+  "The checks give no result on {1} itself, so no branch is blamed.":
+    "Testy nie dają wyniku nawet na samej gałęzi {1}, więc żadna gałąź nie jest winna.",
   "{1} was already failing, so no branch is blamed.":
     "Na {1} testy już wcześniej nie przechodziły, więc żadna gałąź nie jest winna.",
   "The repair is not ready. {1}": "Naprawa nie jest gotowa. <1>",

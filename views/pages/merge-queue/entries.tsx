@@ -108,7 +108,8 @@ function WhyDropped({ locale, entry }: EntryProps): Html | null {
   const { reason, state } = entry;
   if (!reason || state === "cancelled") return null;
   const { message, files = [], log = [], runId } = reason;
-  const sentence = describeReason(locale, entry);
+  // A run with no failing lines, such as one that could not start, has its cause only in the message.
+  const sentence = runId && log.length === 0 ? undefined : describeReason(locale, entry);
   return (
     <Callout tone="bad">
       <div class="failure">

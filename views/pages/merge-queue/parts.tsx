@@ -27,6 +27,8 @@ export function describeReason(locale: Locale, { into, reason }: queue.EntryView
   const sentences: Record<string, string> = {
     fails_alone: t.failsAlone(into),
     fails_with: t.failsWith(other),
+    fails_unexplained: t.failsUnexplained(into),
+    no_result: t.noResult(into),
     target_failing: t.targetFailing(into),
     parent_dropped: t.parentDropped(other),
     merge_conflict: t.conflicts(into),

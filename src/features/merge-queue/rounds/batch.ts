@@ -9,7 +9,7 @@ import { QueueStore } from "../store.ts";
 import type { Entry } from "../tables.ts";
 import type { BatchContent } from "./content.ts";
 
-const CONFLICTS = ["merge_conflict", "migration_collision"];
+export const CONFLICTS: string[] = ["merge_conflict", "migration_collision"];
 
 function drop(app: App, entry: Entry, error: unknown): Promise<void> {
   // A controller that is stopping ends its Git calls, which is no fault of the task's.

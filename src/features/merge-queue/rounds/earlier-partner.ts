@@ -1,12 +1,16 @@
 // A task that fails on the target may only clash with one of an earlier round, which landed while it waited.
 import type { App } from "../../../core/app.ts";
-import { AppError } from "../../../core/errors.ts";
+import { errorCode } from "../../../core/errors.ts";
+import { readDefinition } from "../../runs/index.ts";
 import { findMergeRecord, isAncestor } from "../../worktrees/index.ts";
 import { listAncestors } from "../order.ts";
+import type { GateFailure } from "../reasons.ts";
 import { QueueStore } from "../store.ts";
 import type { Entry } from "../tables.ts";
+import { CONFLICTS } from "./batch.ts";
 import { BatchContent } from "./content.ts";
-import { findFirstFailing } from "./search.ts";
+import { findFirstFailing } from "./evidence.ts";
+import type { Blame } from "./search.ts";
 
 /** A commit that the target has been at, and the entry that took it there, unless a person did. */
 interface TargetState {
@@ -36,30 +40,49 @@ async function listStates(app: App, landed: Entry[], now: string): Promise<Targe
   return states;
 }
 
-/** `entry` is known to fail on the target of `content`. `fails` runs the gate on an older one. */
-export async function findEarlierPartner(
+/** The entry on an older target. */
+interface OlderContent {
+  content: BatchContent;
+  entries: Entry[];
+}
+
+async function hasPreset({ content, entries }: OlderContent, preset: string): Promise<boolean> {
+  const { config } = await content.readGate(entries, entries.at(-1) as Entry);
+  const source = { repository: content.scope.repository, commit: await content.build(entries), config };
+  return (await readDefinition({ ...source, label: content.target.name, presets: [preset] })).presets.has(preset);
+}
+
+/** `entry` is known to fail on the target of `content`. `test` runs the preset that failed on an older one. */
+export async function blameAcrossRounds(
   app: App,
   { scope, target }: BatchContent,
   entry: Entry,
-  fails: (content: BatchContent, entries: Entry[]) => Promise<boolean>,
-): Promise<Entry | undefined> {
+  failure: GateFailure,
+  test: (content: BatchContent, entries: Entry[]) => Promise<GateFailure | undefined>,
+): Promise<Blame<Entry, GateFailure>> {
   const landed = listLandedSinceQueued(app, entry);
   const states = await listStates(app, landed, target.head);
   const ancestors = listAncestors(entry, landed.toReversed()).reverse();
-  const failsAt = async (index: number): Promise<boolean> => {
-    const { commit } = states[index] as TargetState;
-    const content = new BatchContent(app, scope, { ...target, head: commit, tips: [commit] });
+  const older = states.slice(0, -1).map(({ commit }, index): OlderContent => {
     // It cannot be tested without the tasks that it is stacked on, which this target may not have yet.
     const held = states.slice(0, index + 1).map(({ reachedBy }) => reachedBy);
     const entries = [...ancestors.filter((ancestor) => !held.includes(ancestor)), entry];
-    try {
-      await content.build(entries);
-    } catch (error) {
-      if (error instanceof AppError && error.kind === "conflict") return true;
-      throw error;
-    }
-    return fails(content, entries);
-  };
-  if (states.length === 0 || (await failsAt(0))) return undefined;
-  return states[await findFirstFailing(states.length - 1, failsAt)]?.reachedBy;
+    return { content: new BatchContent(app, scope, { ...target, head: commit, tips: [commit] }), entries };
+  });
+  const { preset } = failure.reason;
+  try {
+    // A target from before the preset says nothing about it.
+    while (preset && older[0] && !(await hasPreset(older[0], preset).catch(() => true))) older.shift();
+    const first = await findFirstFailing(
+      older.map(() => []),
+      failure,
+      (at) => test((older[at] as OlderContent).content, (older[at] as OlderContent).entries),
+    );
+    if (!first) return { kind: "fails_unexplained", failure };
+    const other = first.at > 0 && states.slice(-older.length - 1)[first.at]?.reachedBy;
+    return other ? { kind: "fails_with", failure, other } : { kind: "fails_alone", failure };
+  } catch (error) {
+    if (!CONFLICTS.includes(errorCode(error) ?? "")) throw error;
+    return { kind: "fails_unexplained", failure };
+  }
 }

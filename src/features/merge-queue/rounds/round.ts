@@ -7,16 +7,16 @@ import { shortList } from "../../../system/text.ts";
 import { expectedVerificationMs } from "../../runs/index.ts";
 import { refreshWorktrees } from "../../worktree-state/index.ts";
 import { readTreeId, runGate } from "../../worktrees/index.ts";
-import type { FailedRun, Outcome, Reason } from "../model.ts";
+import type { FailedRun, Outcome } from "../model.ts";
 import { listAncestors } from "../order.ts";
 import { pinTrial, unpinTrials } from "../pins.ts";
-import { reasonFromBlame, reasonFromError } from "../reasons.ts";
+import { type GateFailure, reasonFromBlame, reasonFromError } from "../reasons.ts";
 import { type QueueName, QueueStore } from "../store.ts";
 import type { Entry } from "../tables.ts";
 import { chooseStart, readTarget, requireUpstream, type Target } from "../target.ts";
 import { chooseBatch } from "./batch.ts";
 import { BatchContent } from "./content.ts";
-import { findEarlierPartner } from "./earlier-partner.ts";
+import { blameAcrossRounds } from "./earlier-partner.ts";
 import { landSteps, recognizeLanded, type Step } from "./landing.ts";
 import { type Blame, type Purpose, settleBatch } from "./search.ts";
 
@@ -77,7 +77,7 @@ export class Round {
       throw conflict("target_moved", `${into} keeps moving, so nothing has landed.`, "Queue the tasks again.");
     };
     try {
-      await settleBatch(this.batch, {
+      await settleBatch<Entry, GateFailure>(this.batch, {
         test: (entries, purpose) => unlessMoved(() => this.test(content, entries, purpose)),
         land: async (entries) => {
           seen = await unlessMoved(() => this.land(content, seen, entries));
@@ -97,14 +97,12 @@ export class Round {
   private async withEarlierPartner(
     content: BatchContent,
     entry: Entry,
-    blame: Blame<Entry, Reason>,
-  ): Promise<Blame<Entry, Reason>> {
+    blame: Blame<Entry, GateFailure>,
+  ): Promise<Blame<Entry, GateFailure>> {
     if (blame.kind !== "fails_alone") return blame;
-    // An older target may lack a preset that is required by now.
-    const fails = async (older: BatchContent, entries: Entry[]): Promise<boolean> =>
-      Boolean(await this.test(older, entries, "partner", blame.failure.preset));
-    const other = await findEarlierPartner(this.app, content, entry, fails);
-    return other ? { kind: "fails_with", failure: blame.failure, other } : blame;
+    return blameAcrossRounds(this.app, content, entry, blame.failure, (older, entries) =>
+      this.test(older, entries, "partner", blame.failure.reason.preset),
+    );
   }
 
   private async test(
@@ -112,7 +110,7 @@ export class Round {
     entries: Entry[],
     purpose: Purpose,
     onlyPreset?: string,
-  ): Promise<Reason | undefined> {
+  ): Promise<GateFailure | undefined> {
     const { app, caller, store } = this;
     const { repository, into } = this.name;
     const waiting = entries.filter(({ state }) => state === "queued");
@@ -125,7 +123,7 @@ export class Round {
       if (error instanceof AppError) return error;
       throw error;
     });
-    if (whole instanceof AppError) return reasonFromError(whole);
+    if (whole instanceof AppError) return { reason: reasonFromError(whole), hasResult: false, lines: [whole.message] };
     const gate = onlyPreset ? { ...whole, toRun: [onlyPreset] } : whole;
 
     const expectedMs = await expectedVerificationMs(app, repository, gate.toRun);
@@ -141,8 +139,8 @@ export class Round {
       label: shortList(waiting.map(worktreeLabel), 5) || "nothing",
       tasks: entries.flatMap(({ worktreeId }) => scope.worktrees.find(({ id }) => id === worktreeId)?.path ?? []),
       onRun: show,
-      // What the queue has landed has a receipt, which does not show that it still passes.
-      ignoresReceipts: purpose === "target",
+      // These passes must show that the gate works now, which an old receipt does not.
+      ignoresReceipts: purpose === "target" || purpose === "half",
     };
     const { failed, fromTask } = await runGate(
       call,
@@ -157,12 +155,16 @@ export class Round {
       const { preset, id: runId, summary, failure: log, outcome, reason } = failed;
       const logs = `See \`wts test logs ${runId.slice(0, 8)}\`.`;
       if (outcome === "cancelled") throw conflict("run_cancelled", `The run of ${preset} was cancelled.`, logs);
-      this.failedRuns.set(tree, { preset, runId });
+      const hasResult = outcome === "failed" || outcome === "timed_out";
+      if (hasResult) this.failedRuns.set(tree, { preset, runId });
       const hint = reason ? `${logs} ${reason.hint}` : logs;
-      return { code: "merge_not_verified", message: `${preset}: ${summary}`, hint, preset, runId, log };
+      const message = `${preset}: ${summary}`;
+      const lines = [preset, ...(log?.length ? log : [summary])];
+      return { reason: { code: "merge_not_verified", message, hint, preset, runId, log }, hasResult, lines };
     }
     const flaky = this.failedRuns.get(tree);
-    if (flaky) await store.addToOutcome(waiting.length > 0 ? waiting : [task], () => ({ flaky }));
+    if (flaky && gate.toRun.includes(flaky.preset))
+      await store.addToOutcome(waiting.length > 0 ? waiting : [task], () => ({ flaky }));
     const verified = gate.changes.length > 0 ? [] : gate.presets;
     this.checks = { verified, gateChanges: gate.changes, settingsFromTask: fromTask };
     return undefined;
