@@ -154,11 +154,19 @@ export async function findBranchAsBase(commonDir: string, ref: string): Promise<
   return describe(commonDir, branches, { name, upstream }, false);
 }
 
-export function readRememberedBase({ settings }: Branches, branch: string | null): RememberedBase {
+/** Git does not tell our settings of a remote's new name, so another remote's branch of the same name stands in. */
+function followRenamedRemote(branches: Branches, ref: string | undefined): string | undefined {
+  if (!ref?.startsWith("refs/remotes/") || parseRemoteBranch(branches, shortRefName(ref))) return ref;
+  const name = shortRefName(ref).replace(/^[^/]+\//, "");
+  return findNamesake(branches, name)?.ref ?? ref;
+}
+
+export function readRememberedBase(branches: Branches, branch: string | null): RememberedBase {
+  const { settings } = branches;
   const read = (key: string, form: RegExp): string | undefined =>
     branch === null ? undefined : settings.get(`branch.${branch}.${key}`)?.match(form)?.[0];
   return {
-    ref: read(BASE_SETTINGS.ref, /^refs\/(heads|remotes)\/.+/),
+    ref: followRenamedRemote(branches, read(BASE_SETTINGS.ref, /^refs\/(heads|remotes)\/.+/)),
     commit: read(BASE_SETTINGS.commit, COMMIT_ID),
     replaced: read(BASE_SETTINGS.replaced, COMMIT_ID),
     superseded: read(BASE_SETTINGS.superseded, /^[0-9a-f]{40,64}( [0-9a-f]{40,64})*$/),

@@ -6,7 +6,13 @@ import { NO_PROMPTS, runGit } from "./run.ts";
 export const SILENCE_MS = 30_000;
 /** Git reports progress while it keeps a pack, and not while it unpacks one. */
 const FETCH = ["-c", "fetch.unpackLimit=1", "fetch", "--progress"];
-const ONLY_THESE_REFS = ["--no-tags", "--no-prune", "--no-recurse-submodules", "--no-auto-gc", "--no-write-fetch-head"];
+export const ONLY_THESE_REFS: string[] = [
+  "--no-tags",
+  "--no-prune",
+  "--no-recurse-submodules",
+  "--no-auto-gc",
+  "--no-write-fetch-head",
+];
 const MAX_TRIES = 3;
 
 /** Git's complaint, without its progress lines. */

@@ -122,6 +122,36 @@ test("a remote's branch that is not fetched yet is theirs, or is refused", async
   expect(await readRow(box, main, "fix")).toMatchObject({ base: "release", ahead: 0 });
 });
 
+test.each(["--bare", "--no-bare"])("a %s clone's older copy of a remote's branch moves forward to it", async (kind) => {
+  const source = repository();
+  const { bare, colleague } = addRemote(box, source);
+  const pushSearch = (files) => {
+    box.commit(colleague, files);
+    box.git(colleague, "push", "-q", "origin", "HEAD:refs/heads/search");
+  };
+  pushSearch({ "older.txt": "" });
+  const clone = `${source}-clone`;
+  box.git(box.home, "clone", "-q", kind, bare, clone);
+  if (kind !== "--bare") box.git(clone, "branch", "search", "origin/search");
+  pushSearch({ "newer.txt": "" });
+  box.git(clone, "fetch", "-q");
+  const { path, baseNote } = await box.json(clone, "wt", "start", "origin/search");
+  expect(has(path, "newer.txt")).toBe(true);
+  expect(baseNote).toBe("Moved your search forward to origin/search.");
+  expect(box.git(path, "status", "--short", "--branch")).toBe("## search...origin/search");
+});
+
+test("a base that only the remote has stays the base when that remote is renamed", async () => {
+  const main = repository();
+  const { colleague } = addRemote(box, main);
+  box.commit(colleague, { "release.txt": "" });
+  box.git(colleague, "push", "-q", "origin", "HEAD:refs/heads/release/2");
+  box.commit((await box.json(main, "wt", "start", "fix", "--base", "origin/release/2")).path, { "fix.txt": "" });
+  box.git(main, "remote", "rename", "origin", "hub");
+  expect((await box.json(main, "wt", "merge", "fix")).into).toBe("release/2");
+  expect(has(main, "release.txt")).toBe(false);
+});
+
 test("a sync does not rewrite the commits of a pull request, which no remote branch has", async () => {
   const main = repository();
   const { colleague } = addRemote(box, main);

@@ -8,6 +8,7 @@ import type { App } from "../../../core/app.ts";
 import { type AppError, conflict, failed, toAppError } from "../../../core/errors.ts";
 import { report } from "../../../system/diagnostics.ts";
 import { publishedSetting } from "../../../system/git/bases.ts";
+import { ONLY_THESE_REFS } from "../../../system/git/fetch.ts";
 import { copyGitCryptKeys, isGitCryptLocked, lockGitCrypt } from "../../../system/git/git-crypt.ts";
 import { DRAFT_FOLDER_PREFIX, listWorktrees, readGitDir, type Worktree } from "../../../system/git/repository.ts";
 import { type GitOptions, git, NO_PROMPTS, runGit } from "../../../system/git/run.ts";
@@ -113,6 +114,13 @@ export async function createCheckout(
       await git(
         repository,
         [...hooks, "branch", "--create-reflog", "--no-track", "--", branch, upstream?.ref ?? commit],
+        markedGitOptions(start, signal),
+      );
+    // Unlike `update-ref`, a fetch only moves a branch forward, and leaves one alone that is being rebased.
+    if (point.isBehind)
+      await git(
+        repository,
+        [...hooks, "fetch", ...ONLY_THESE_REFS, ".", `${commit}:refs/heads/${branch}`],
         markedGitOptions(start, signal),
       );
     if (upstream) {

@@ -11,7 +11,7 @@ import {
 } from "../../../system/git/branches.ts";
 import { fetchBranch, fetchRefs } from "../../../system/git/fetch.ts";
 import { findBranchRef, findCommit } from "../../../system/git/revisions.ts";
-import { git } from "../../../system/git/run.ts";
+import { git, tryGit } from "../../../system/git/run.ts";
 import { randomId } from "../../../system/secrets.ts";
 import { shellWord } from "../../../system/text.ts";
 import type { Scope } from "../../projects/index.ts";
@@ -26,6 +26,8 @@ export interface StartPoint {
   commit: string;
   /** Unset when the branch exists. Otherwise what it starts from, as people name it. */
   from?: string;
+  /** The branch exists, and moves forward to `commit` first. */
+  isBehind?: boolean;
   /** The remote branch that it will track. */
   upstream?: RemoteBranch;
   base?: RememberedBase;
@@ -114,6 +116,12 @@ async function requireRemoteTip(repository: string, wanted: RemoteBranch, call: 
   throw notFound("branch_not_found", `${remote} has no branch ${shellWord(branch)}.`, hint);
 }
 
+/** A bare clone begins with a copy of each branch. It tracks nothing, and has no reflog until it is worked on. */
+async function isCopyOf(repository: string, { tracked }: Branches, { branch, ref }: RemoteBranch): Promise<boolean> {
+  if (tracked.has(branch)) return tracked.get(branch)?.ref === ref;
+  return (await tryGit(repository, ["reflog", "exists", `refs/heads/${branch}`])) === undefined;
+}
+
 async function fromRemoteBranch(
   repository: string,
   all: Branches,
@@ -127,6 +135,16 @@ async function fromRemoteBranch(
   if (!local) {
     assertNoClash(branch, all.tips);
     return { branch, commit, from, upstream };
+  }
+  if ((await isCopyOf(repository, all, upstream)) && (await isAncestor(repository, local, commit))) {
+    const isBehind = local !== commit;
+    return {
+      branch,
+      commit,
+      upstream,
+      isBehind,
+      baseNote: isBehind ? `Moved your ${branch} forward to ${from}.` : undefined,
+    };
   }
   if (all.tracked.get(branch)?.ref === ref || (await isAncestor(repository, commit, local)))
     return { branch, commit: local };
