@@ -68,6 +68,14 @@ test("each task that cannot land is dropped with its own reason, and the rest la
   expect(read(main, "notes.txt")).toBe("a person's");
 });
 
+test("every file of a conflict is listed, also those that its message has no room for", async () => {
+  const { main, task } = gatedRepository(box);
+  const files = Array.from({ length: 25 }, (_, index) => `file${index}.txt`);
+  for (const name of ["a", "b"]) task(name, Object.fromEntries(files.map((file) => [file, name])));
+  const { stdout } = await box.wts(main, "wt", "land", "a", "b");
+  expect(files.filter((file) => !stdout.includes(file))).toEqual([]);
+});
+
 test("a flaky run and a failing target blame no branch, and a repair of the target lands", async () => {
   const { main, control, task, land } = gatedRepository(box);
   task("a");
