@@ -152,6 +152,19 @@ test("a base that only the remote has stays the base when that remote is renamed
   expect(has(main, "release.txt")).toBe(false);
 });
 
+test("a fetch says so if the remote has renamed its default branch, and the advice works", async () => {
+  const main = repository();
+  const { bare, publish } = addRemote(box, main);
+  const { path } = await box.json(main, "wt", "start", "task");
+  publish({ "newer.txt": "" });
+  box.git(bare, "branch", "-m", "main", "trunk");
+  const { stdout } = await box.wts(path, "wt", "sync", "--fetch");
+  const [, advice] = stdout.match(/origin has no branch main.*`(.+)`/);
+  expect((await box.spawn(main, ["sh", "-c", advice]).done).code).toBe(0);
+  expect(await box.json(path, "wt", "sync", "--fetch")).toMatchObject({ from: "origin/trunk", notes: [] });
+  expect(has(path, "newer.txt")).toBe(true);
+});
+
 test("a sync does not rewrite the commits of a pull request, which no remote branch has", async () => {
   const main = repository();
   const { colleague } = addRemote(box, main);

@@ -4,19 +4,23 @@ import { type RemoteBranch, readBranches, remoteBranch } from "../../../system/g
 import { fetchBranch } from "../../../system/git/fetch.ts";
 import type { Worktree } from "../../../system/git/repository.ts";
 import { git } from "../../../system/git/run.ts";
+import { shellWord } from "../../../system/text.ts";
 import { CommitHistory } from "../history.ts";
 import { announceWorktreeChange } from "../locks.ts";
 import type { ScriptCall } from "../scripts.ts";
 import { Moves } from "./moves.ts";
 import { recallBase } from "./remember.ts";
 
+async function findDefaultUpstream(repository: string): Promise<RemoteBranch | undefined> {
+  const [remote] = (await readBranches(repository)).remotes;
+  const usual = await findDefaultBranch(repository);
+  // A bare clone has no remote branches until one is fetched.
+  return usual?.upstream ?? (usual && remote ? remoteBranch(remote, usual.name) : undefined);
+}
+
 /** The upstreams of these tasks' bases, of those bases' own, and so on: a parent may have landed further down. */
 async function listUpstreams(repository: string, tasks: Worktree[]): Promise<RemoteBranch[]> {
-  const branches = await readBranches(repository);
-  const usual = await findDefaultBranch(repository);
-  const [remote] = branches.remotes;
-  // A bare clone has no remote branches until one is fetched.
-  const upstreams = [usual?.upstream ?? (usual && remote ? remoteBranch(remote, usual.name) : undefined)];
+  const upstreams = [await findDefaultUpstream(repository)];
   const names = new Set(tasks.map(({ branch }) => branch));
   for (const name of names) {
     const { ref } = await recallBase(repository, name);
@@ -31,20 +35,30 @@ async function listUpstreams(repository: string, tasks: Worktree[]): Promise<Rem
 async function forgetIfMerged(app: App, repository: string, { ref }: RemoteBranch): Promise<void> {
   const tip = (await readBranches(repository)).tips.get(ref);
   const usual = await findDefaultBranch(repository);
-  if (tip && usual && ref !== usual.upstream?.ref && (await app.use(CommitHistory).holds(repository, usual.tips, tip)))
+  if (tip && usual && (await app.use(CommitHistory).holds(repository, usual.tips, tip)))
     await git(repository, ["update-ref", "-d", ref, tip]);
 }
 
-/** Brings what is known of these tasks' bases up to date. */
+function describeMissingDefault({ remote, branch }: RemoteBranch): string {
+  const word = shellWord(remote);
+  return `${remote} has no branch ${branch}, so nothing was fetched for it. If it was renamed, run \`git fetch ${word} && git remote set-head ${word} --auto\`.`;
+}
+
+/** Brings what is known of these tasks' bases up to date. Returns a note if the remote lacks the default branch. */
 export async function fetchBases(
   call: Pick<ScriptCall, "app" | "signal" | "progress">,
   repository: string,
   tasks: Worktree[],
-): Promise<void> {
+): Promise<string | undefined> {
+  const usual = await findDefaultUpstream(repository);
+  let note: string | undefined;
   for (const upstream of await listUpstreams(repository, tasks)) {
     call.progress(`Fetching ${upstream.remote}/${upstream.branch}`);
-    if (!(await fetchBranch(repository, upstream, call.signal))) await forgetIfMerged(call.app, repository, upstream);
+    if (await fetchBranch(repository, upstream, call.signal)) continue;
+    if (upstream.ref === usual?.ref) note = describeMissingDefault(upstream);
+    else await forgetIfMerged(call.app, repository, upstream);
   }
   announceWorktreeChange(call.app, repository);
   call.app.use(Moves).checkSoon(repository);
+  return note;
 }

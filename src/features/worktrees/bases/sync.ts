@@ -43,6 +43,8 @@ export type SyncedWorktree = z.output<typeof syncedWorktree>;
 export interface SyncOptions {
   rebase?: boolean;
   answers?: RemoteAnswers;
+  /** What the fetch before it could not bring. */
+  fetchNote?: string;
 }
 
 const ASK_THE_AGENT = "Ask that agent to run `wts wt sync`, or end it: with `wts agent stop` or in its own terminal.";
@@ -69,7 +71,7 @@ export async function syncWhileLocked(
   call: ScriptCall,
   known: Scope,
   path: string,
-  { rebase, answers }: SyncOptions,
+  { rebase, answers, fetchNote }: SyncOptions,
 ): Promise<SyncedWorktree> {
   const { app } = call;
   const [scope, task] = await rereadWorktree(known, path);
@@ -81,7 +83,8 @@ export async function syncWhileLocked(
   // For a worktree that we did not make.
   if (branch) await recordPushes(app, repository, branch);
   const commits = Number(await git(path, ["rev-list", "--count", ...base.tips, `^${head}`, "--"]));
-  const synced = { path, branch, from: base.label, commits, head, notes: [describeStanding(base) ?? []].flat() };
+  const baseNotes = [describeStanding(base) ?? [], fetchNote ?? []].flat();
+  const synced = { path, branch, from: base.label, commits, head, notes: baseNotes };
   const remember = async (keepsOldCommits: boolean): Promise<void> => {
     if (!branch || branch === base.name) return;
     const kept = keepsOldCommits ? [base.superseded ?? [], base.inherited ?? []].flat() : [];
