@@ -39,8 +39,7 @@ export function prepareLayers(layers: string, { covered, shared, readOnly }: Mou
   const rows: Row[] = [
     ["/", REAL_ROOT, "none", "rbind"],
     ...covered.map((folder) => prepareCover(layers, folder)),
-    // A socket may be gone by now.
-    ...shared.map((path): Row => [join(REAL_ROOT, path), path, "none", "rbind,nofail"]),
+    ...shared.map((path): Row => [join(REAL_ROOT, path), path, "none", "rbind"]),
     // `mount -a` passes over a row for "/" itself.
     ...readOnly.map(({ path, flags }): Row => ["none", `${path}/.`, "none", ["remount,bind", ...flags, "ro"].join()]),
   ];

@@ -1,5 +1,5 @@
 // Turns what an overlay should hide and share into the mounts that Linux can make.
-import { accessSync, constants, lstatSync, readdirSync } from "node:fs";
+import { accessSync, constants, existsSync, lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { realPath } from "../files.ts";
 import { isInside } from "../paths.ts";
@@ -61,6 +61,14 @@ function listCoverable(folder: string, mounts: Mount[], inPlace: string[]): stri
 /** Those that exist, and that this user can reach. */
 export function toRealPaths(paths: string[]): string[] {
   return [...new Set(paths.flatMap((path) => (isAllowed(path, constants.F_OK) && realPath(path)) || []))];
+}
+
+export function withoutVanished({ covered, shared, readOnly }: MountPlan): MountPlan {
+  return {
+    covered: covered.filter(existsSync),
+    shared: shared.filter(existsSync),
+    readOnly: readOnly.filter(({ path }) => existsSync(path)),
+  };
 }
 
 export function planMounts(rules: OverlayRules): MountPlan {

@@ -172,6 +172,21 @@ describe.skipIf(process.platform !== "linux").each(Object.keys(STARTS))("for %s"
     expect(existsSync(elsewhere)).toBe(false);
   });
 
+  test("folders and sockets that come and go in the home cost no run its overlay", async () => {
+    large(join(box.home, ".steady"));
+    let turn = 0;
+    const churn = setInterval(() => {
+      const folder = join(box.home, `.passing-${turn++}`);
+      mkdirSync(folder);
+      const server = createServer().listen(join(box.home, `.steady/socket-${turn}`));
+      setTimeout(() => server.close(() => rmSync(folder, { recursive: true })), 10);
+    }, 5);
+    using _ = { [Symbol.dispose]: () => clearInterval(churn) };
+    const main = repository({ test: leave("$HOME/.steady/file") });
+    for (const _ of [1, 2, 3]) expect(await atHead(main)).toMatchObject({ outcome: "passed", verified: true });
+    expect(read(join(box.home, ".steady/file"))).toBe("mine\n");
+  });
+
   test("a crash leaves no process and none of the run's writes", async () => {
     large(join(box.home, ".crashed"));
     const started = join(box.root, "started");

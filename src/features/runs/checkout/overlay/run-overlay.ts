@@ -2,7 +2,7 @@ import { basename, join } from "node:path";
 import { AppError, failed, toAppError } from "../../../../core/errors.ts";
 import { realPath } from "../../../../system/files.ts";
 import { locateWrites } from "../../../../system/overlay/layers.ts";
-import { type MountPlan, planMounts } from "../../../../system/overlay/plan.ts";
+import { type MountPlan, planMounts, withoutVanished } from "../../../../system/overlay/plan.ts";
 import { isInside } from "../../../../system/paths.ts";
 import { INTERPRETER_HINT, type Overlay } from "../../../../system/processes/spawn.ts";
 import type { Execution, RunHost } from "../../execution/execution.ts";
@@ -16,6 +16,9 @@ const LACKS_RIGHTS =
   /sudo.* (owned by uid|effective uid is not 0)|new[ug]idmap: |snap-confine|need to run as root or suid|cannot (set up|re-exec process to join the existing) (user )?namespace/;
 /** The program is there, or it would not have been started. */
 const LACKS_INTERPRETER = /^unshare: failed to execute .*: No such file/m;
+
+/** Other programs delete folders and sockets at any moment, and one that is gone fails the whole mount. */
+const MAX_MOUNT_ATTEMPTS = 6;
 
 function lackedRights(output: string): boolean {
   return NEEDS_USER_NAMESPACE && LACKS_RIGHTS.test(output);
@@ -116,9 +119,19 @@ export class RunOverlay implements Overlay {
   }
 
   private mount(): Promise<MountNamespace> {
-    if (this.namespace) return this.namespace;
-    this.plan = planMounts(chooseRules(this.surroundings, this.stage));
-    this.namespace = MountNamespace.open(this.host, this.layers, this.plan);
+    this.namespace ??= this.openNamespace();
     return this.namespace;
+  }
+
+  private async openNamespace(): Promise<MountNamespace> {
+    this.plan = planMounts(chooseRules(this.surroundings, this.stage));
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await MountNamespace.open(this.host, this.layers, this.plan);
+      } catch (error) {
+        if (error instanceof AppError || attempt === MAX_MOUNT_ATTEMPTS) throw error;
+        this.plan = withoutVanished(this.plan);
+      }
+    }
   }
 }
