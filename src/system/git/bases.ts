@@ -94,7 +94,8 @@ async function findDefaultPair(commonDir: string, branches: Branches): Promise<P
     checkedOutBranches.get(commonDir, () => readCheckedOutBranch(commonDir));
   const pair = (name: string, fallback = findNamesake(branches, name)): Pair => ({
     name,
-    upstream: tracked.get(name) ?? fallback,
+    // A bare clone has no remote branches until one is fetched.
+    upstream: tracked.get(name) ?? fallback ?? (remotes[0] ? remoteBranch(remotes[0], name) : undefined),
   });
   for (const remote of remotes) {
     const named = parseRemoteBranch(branches, shortRefName(remoteHeads.get(`refs/remotes/${remote}/HEAD`) ?? ""));

@@ -115,3 +115,18 @@ test("a rejected push is fetched, merged and tested again, and a refused one cha
   expect(tip()).toBe(before);
   expect((await box.json(main, "wt", "unmerge")).map(({ branch }) => branch)).toEqual(["a"]);
 });
+
+test("a bare clone that has never fetched pushes to the remote's default branch, with what is new there", async () => {
+  const { main: source } = gatedRepository(box);
+  const [remote, clone] = [`${source}.git`, `${source}.clone.git`];
+  box.git(source, "clone", "-q", "--bare", source, remote);
+  box.git(source, "clone", "-q", "--bare", remote, clone);
+  const { path } = await box.json(clone, "wt", "start", "task");
+  box.commit(path, { "task.txt": "" });
+  box.commit(source, { "theirs.txt": "" });
+  box.git(source, "push", "-q", remote, "main");
+
+  expect(await box.json(clone, "wt", "land", "task", "--push")).toMatchObject([{ state: "landed" }]);
+  expect(box.git(remote, "ls-tree", "--name-only", "main")).toContain("task.txt\ntheirs.txt");
+  expect(box.git(clone, "rev-parse", "main")).toBe(box.git(remote, "rev-parse", "main"));
+});
