@@ -32,6 +32,9 @@ const afterStart: Correction<OutputOf<typeof worktrees.createWorktree>> = (start
 const afterUpdate: Correction<{ keptCopies?: string[] }> = ({ keptCopies }, t) =>
   keptCopies && t.keptCopies(shortList(keptCopies));
 
+const afterFetch: Correction<{ missingUpstream?: string }> = ({ missingUpstream }, t) =>
+  missingUpstream && t.upstreamMissing(missingUpstream);
+
 const afterMerge: Correction<{ state: string; into: string; keptCopies?: string[] }> = (result, t) =>
   result.state === "requested"
     ? t.mergeRequested
@@ -63,7 +66,9 @@ const CORRECTIONS = new Map([
   after<typeof worktrees.syncWorktree>(
     "sync_worktree",
     (result, t) =>
-      afterUpdate(result, t) || (result.notRebased && t.notRebased[result.notRebased](worktreeName(result))),
+      afterUpdate(result, t) ||
+      afterFetch(result, t) ||
+      (result.notRebased && t.notRebased[result.notRebased](worktreeName(result))),
   ),
   after<typeof worktrees.restoreWorktree>(
     "restore_worktree",
@@ -72,7 +77,7 @@ const CORRECTIONS = new Map([
   after<typeof worktrees.syncAllWorktrees>("sync_all_worktrees", ({ synced, failed }, t) =>
     failed.length > 0
       ? t.notSynced(shortList(failed.map(worktreeName)))
-      : !synced.some(({ method }) => method) && t.nothingToSync,
+      : afterFetch(synced[0] ?? {}, t) || (!synced.some(({ method }) => method) && t.nothingToSync),
   ),
   after<typeof worktrees.pruneWorktrees>("prune_worktrees", ({ removed, kept, keptBranches }, t) =>
     kept.length > 0

@@ -25,6 +25,8 @@ const en = {
   },
   restoredAs: (former: string, branch: string) => `Restored as ${branch}, since ${former} has moved on or is in use`,
   keptCopies: (copies: string) => `Done, but a file was saved meanwhile. What was saved is in ${copies}`,
+  upstreamMissing: (upstream: string) =>
+    `${upstream} is not on the remote, so nothing was fetched for it. Its default branch may have a new name`,
   nothingToSync: "Nothing was behind",
   notSynced: (names: string) => `These could not be synced: ${names}`,
   partlyPruned: (removed: number, kept: number) =>
@@ -69,6 +71,8 @@ const pl: typeof en = {
   },
   restoredAs: (former, branch) => `Przywrócono jako ${branch}, bo gałąź ${former} się zmieniła albo jest w użyciu`,
   keptCopies: (copies) => `Gotowe, ale tymczasem zapisano plik. Zapisana treść jest w ${copies}`,
+  upstreamMissing: (upstream) =>
+    `W zdalnym repozytorium nie ma ${upstream}, więc niczego dla tej gałęzi nie pobrano. Gałąź domyślna może mieć nową nazwę`,
   nothingToSync: "Żadne drzewo nie było w tyle",
   notSynced: (names) => `Nie udało się zaktualizować: ${names}`,
   partlyPruned: (removed, kept) => `Usunięto ${polishPlural(removed, "drzewo", "drzewa", "drzew")}; pozostało: ${kept}`,

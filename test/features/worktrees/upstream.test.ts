@@ -159,6 +159,7 @@ test("a fetch says so if the remote has renamed its default branch, and the advi
   publish({ "newer.txt": "" });
   box.git(bare, "branch", "-m", "main", "trunk");
   const { stdout } = await box.wts(path, "wt", "sync", "--fetch");
+  expect((await box.json(path, "wt", "sync", "--fetch")).missingUpstream).toBe("origin/main");
   const [, advice] = stdout.match(/origin has no branch main.*`(.+)`/);
   expect((await box.spawn(main, ["sh", "-c", advice]).done).code).toBe(0);
   expect(await box.json(path, "wt", "sync", "--fetch")).toMatchObject({ from: "origin/trunk", notes: [] });

@@ -27,11 +27,11 @@ async function fetchIfAsked(
   { fetch, rebase }: { fetch?: boolean; rebase?: boolean },
 ): Promise<SyncOptions> {
   if (!fetch) return { rebase };
-  const fetchNote = await fetchBases(call, repository, tasks);
+  const missing = await fetchBases(call, repository, tasks);
   // A child whose parent has landed is rebased without being told to.
   const bases = rebase ? [] : await findTaskBases(call.app, repository, tasks);
-  if (!rebase && !bases.some((base) => base?.inherited)) return { fetchNote };
-  return { rebase, fetchNote, answers: await askRemotes(repository, tasks.map(worktreeLabel), call.signal) };
+  if (!rebase && !bases.some((base) => base?.inherited)) return { missing };
+  return { rebase, missing, answers: await askRemotes(repository, tasks.map(worktreeLabel), call.signal) };
 }
 
 export const syncWorktree = defineOperation({

@@ -2,10 +2,11 @@ import { z } from "zod";
 import { conflict } from "../../../core/errors.ts";
 import { describeKeptCopy } from "../../../presentation/kept-copy-text.ts";
 import { describeStanding, publishedSetting } from "../../../system/git/bases.ts";
-import { shortRefName } from "../../../system/git/branches.ts";
+import { type RemoteBranch, shortRefName } from "../../../system/git/branches.ts";
 import { type Worktree, worktreeLabel } from "../../../system/git/repository.ts";
 import { git } from "../../../system/git/run.ts";
 import type { RemoteAnswers } from "../../../system/git/unrecorded-pushes.ts";
+import { shellWord } from "../../../system/text.ts";
 import { assertPresent, type Scope } from "../../projects/index.ts";
 import { keptCopies } from "../checkout/kept-copies.ts";
 import { assertNobodyWorks, assertSettled } from "../guards.ts";
@@ -33,6 +34,8 @@ export const syncedWorktree = z.object({
   method: z.enum(["merge", "rebase"]).optional(),
   /** Why its commits were not rebased, although that was called for. */
   notRebased: z.enum(NOT_REBASED).optional(),
+  /** The default branch's upstream, if a fetch did not find it on the remote. */
+  missingUpstream: z.string().optional(),
   notes: z.array(z.string()),
   submoduleProblems,
   keptCopies,
@@ -43,8 +46,8 @@ export type SyncedWorktree = z.output<typeof syncedWorktree>;
 export interface SyncOptions {
   rebase?: boolean;
   answers?: RemoteAnswers;
-  /** What the fetch before it could not bring. */
-  fetchNote?: string;
+  /** What the fetch before it did not find on the remote. */
+  missing?: RemoteBranch;
 }
 
 const ASK_THE_AGENT = "Ask that agent to run `wts wt sync`, or end it: with `wts agent stop` or in its own terminal.";
@@ -63,6 +66,11 @@ async function findSource({ app }: ScriptCall, repository: string, task: Worktre
   };
 }
 
+function describeMissingDefault({ remote, branch }: RemoteBranch): string {
+  const word = shellWord(remote);
+  return `${remote} has no branch ${branch}, so nothing was fetched for it. If it was renamed, run \`git fetch ${word} && git remote set-head ${word} --auto\`.`;
+}
+
 async function hasOwnMerges(cwd: string, head: string, base: TaskBase): Promise<boolean> {
   return (await git(cwd, ["rev-list", "--merges", "-1", head, "--not", ...foreignCommits(base), "--"])) !== "";
 }
@@ -71,7 +79,7 @@ export async function syncWhileLocked(
   call: ScriptCall,
   known: Scope,
   path: string,
-  { rebase, answers, fetchNote }: SyncOptions,
+  { rebase, answers, missing }: SyncOptions,
 ): Promise<SyncedWorktree> {
   const { app } = call;
   const [scope, task] = await rereadWorktree(known, path);
@@ -83,8 +91,9 @@ export async function syncWhileLocked(
   // For a worktree that we did not make.
   if (branch) await recordPushes(app, repository, branch);
   const commits = Number(await git(path, ["rev-list", "--count", ...base.tips, `^${head}`, "--"]));
-  const baseNotes = [describeStanding(base) ?? [], fetchNote ?? []].flat();
-  const synced = { path, branch, from: base.label, commits, head, notes: baseNotes };
+  const baseNotes = [describeStanding(base) ?? [], missing ? describeMissingDefault(missing) : []].flat();
+  const missingUpstream = missing && shortRefName(missing.ref);
+  const synced = { path, branch, from: base.label, commits, head, notes: baseNotes, missingUpstream };
   const remember = async (keepsOldCommits: boolean): Promise<void> => {
     if (!branch || branch === base.name) return;
     const kept = keepsOldCommits ? [base.superseded ?? [], base.inherited ?? []].flat() : [];
