@@ -41,7 +41,9 @@ export function prepareLayers(layers: string, { covered, shared, readOnly }: Mou
     ...covered.map((folder) => prepareCover(layers, folder)),
     ...shared.map((path): Row => [join(REAL_ROOT, path), path, "none", "rbind"]),
     // `mount -a` passes over a row for "/" itself.
-    ...readOnly.map(({ path, flags }): Row => ["none", `${path}/.`, "none", ["remount,bind", ...flags, "ro"].join()]),
+    ...readOnly.map(
+      ({ path, flags }): Row => ["none", path === "/" ? "/." : path, "none", ["remount,bind", ...flags, "ro"].join()],
+    ),
   ];
   if (hidesOwners && existsSync(SSH_SETTINGS)) rows.push(["tmpfs", SSH_SETTINGS, "tmpfs", "ro"]);
   writeFileSync(join(layers, MOUNT_TABLE), rows.map((row) => `${row.map(toOctal).join(" ")}\n`).join(""));

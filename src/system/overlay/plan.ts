@@ -28,6 +28,9 @@ const COVERABLE = /^(ext[234]|xfs|btrfs|zfs|f2fs|bcachefs|tmpfs|overlay)$/;
 /** These hold no files that a program leaves, and a look at an automount point would mount it. */
 const KERNEL_PATHS = /^\/(proc|sys|dev)(\/|$)/;
 
+/** Enough for a `lib/node_modules` that is the user's, in a toolchain that is root's. */
+const MAX_LOCKED_LEVELS = 2;
+
 function isAllowed(path: string, mode: number): boolean {
   try {
     accessSync(path, mode);
@@ -47,15 +50,21 @@ function keepTopmost(paths: string[]): string[] {
   return topmost;
 }
 
-/** A folder that holds a mount, or one of `inPlace`, is covered part by part. */
-function listCoverable(folder: string, mounts: Mount[], inPlace: string[]): string[] {
+/** A folder that holds a mount or one of `inPlace`, or that this user cannot write to, is covered part by part. */
+function listCoverable(folder: string, mounts: Mount[], inPlace: string[], lockedAbove = 0): string[] {
   const [own] = mounts.filter(({ path }) => isInside(path, folder)).sort((a, b) => b.path.length - a.path.length);
   if (!COVERABLE.test(own?.type ?? "") || !isAllowed(folder, constants.R_OK | constants.X_OK)) return [];
   if (!lstatSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
-  const inner = [...mounts.map(({ path }) => path), ...inPlace];
-  if (!inner.some((path) => path !== folder && isInside(folder, path)))
-    return isAllowed(folder, constants.W_OK) ? [folder] : [];
-  return readdirSync(folder).flatMap((name) => listCoverable(join(folder, name), mounts, inPlace));
+  const isSplit = [...mounts.map(({ path }) => path), ...inPlace].some(
+    (path) => path !== folder && isInside(folder, path),
+  );
+  const isWritable = isAllowed(folder, constants.W_OK);
+  if (isWritable && !isSplit) return [folder];
+  const locked = lockedAbove + Number(!isWritable);
+  if (locked > MAX_LOCKED_LEVELS) return [];
+  return readdirSync(folder, { withFileTypes: true })
+    .filter((entry) => entry.isDirectory())
+    .flatMap(({ name }) => listCoverable(join(folder, name), mounts, inPlace, locked));
 }
 
 /** Those that exist, and that this user can reach. */
@@ -74,9 +83,8 @@ export function withoutVanished({ covered, shared, readOnly }: MountPlan): Mount
 export function planMounts(rules: OverlayRules): MountPlan {
   const mounts = listMounts();
   const wanted = toRealPaths([...rules.shared, ...rules.inPlace]);
-  const coverable = toRealPaths(rules.covered).flatMap((folder) =>
-    listCoverable(folder, mounts, toRealPaths(rules.inPlace)),
-  );
+  const inPlace = toRealPaths(rules.inPlace);
+  const coverable = toRealPaths(rules.covered).flatMap((folder) => listCoverable(folder, mounts, inPlace));
   const covered = keepTopmost(coverable.filter((folder) => !isBelowAny(wanted, folder)));
   // Through a cover, a socket leads to no server.
   const sockets = toRealPaths(listSocketPaths()).filter((path) => isBelowAny(covered, path));

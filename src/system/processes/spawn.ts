@@ -19,7 +19,7 @@ export interface Overlay {
   /** The command line that starts this one in there. It throws if the program is not there. */
   wrap(command: Pick<Command, "argv" | "cwd" | "env">): Promise<[string, ...string[]]>;
   /** What to do, if a failed command's output shows that the overlay was in its way. */
-  explainFailure(output: string): string | undefined;
+  explainFailure(output: string[]): string | undefined;
 }
 
 export interface Command {
@@ -74,7 +74,7 @@ export function requireProgram(name: string, cwd: string, searchPath?: string): 
   return program;
 }
 
-/** The program is there, so a "no such file" is about its interpreter. */
+/** For a "no such file" about a program that is there. */
 export const INTERPRETER_HINT = "The interpreter on its #! line must exist, and that line must end in LF, not CRLF.";
 
 export function explainSpawnError(error: unknown, program: string): AppError {

@@ -1,7 +1,7 @@
 // What a run writes outside its workspace, its own home and its temporary folder.
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "bun:test";
 import { once } from "node:events";
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { chownSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { BINARY, findProgram } from "../../support/programs.ts";
@@ -76,7 +76,7 @@ describe.skipIf(process.platform !== "linux").each(Object.keys(STARTS))("for %s"
       [worktrees]
       setup = [["npm", "install", "-g", "--install-links", "./tool"]]\n`;
     const installing = await atHead(repository({}, config, files), "greet");
-    expect(installing.tail.at(-1)).toBe("hello");
+    expect(output(installing).at(-1)).toBe("hello");
     expect(installing.verified).toBe(true);
     const later = await atHead(repository({}, '[presets.greet]\ncommand = ["greet"]\n'), "greet");
     expect(later.reason.code).toBe("command_not_found");
@@ -105,6 +105,42 @@ describe.skipIf(process.platform !== "linux").each(Object.keys(STARTS))("for %s"
     for (const folder of kept) expect(read(join(folder, "mark")), folder).toBe("left\n");
   });
 
+  test.each(["tools", "all"])(
+    "with %s, a shared folder is really written, even a small or a new one",
+    async (overlay) => {
+      const folders = [`small-${overlay}`, `new-${overlay}`, `.cache/new-${overlay}`, `holder-${overlay}/inner`];
+      box.write(box.home, { [`${folders[0]}/file`]: "", [`${folders[3]}/file`]: "" });
+      configure(`overlay = "${overlay}"\nshared_folders = ${JSON.stringify(folders.map((folder) => `~/${folder}`))}`);
+      const main = repository({ test: folders.map((folder) => leave(`$HOME/${folder}/report`)).join("; ") });
+      expect((await atHead(main)).verified).toBe(true);
+      for (const folder of folders) expect(read(join(box.home, folder, "report")), folder).toBe("left\n");
+    },
+  );
+
+  test("the log names a write that goes with the run", async () => {
+    large(join(box.home, ".vendor"));
+    const { tail } = await atHead(repository({ test: "echo renewed > ~/.vendor/token" }));
+    expect(tail.at(-1)).toContain(`goes with it, such as ${box.home}/.vendor/token`);
+  });
+
+  test("a cache is covered where its link leads", async () => {
+    large(join(box.root, "disk/modules"));
+    mkdirSync(join(box.home, ".cache"), { recursive: true });
+    symlinkSync(join(box.root, "disk/modules"), join(box.home, ".cache/pip"));
+    expect((await atHead(repository({ test: leave("$HOME/.cache/pip/file") }))).verified).toBe(true);
+    expect(read(join(box.root, "disk/modules/file"))).toBe("mine\n");
+  });
+
+  test("~/.local is covered before it has programs, and a checkout with bin and lib is no toolchain", async () => {
+    const main = join(box.home, `app${count + 1}`);
+    const test = [`${box.home}/.local/bin/tool`, `${main}/log/report`].map(leave).join("; ");
+    repository({ test }, "", { "bin/file": "", "lib/file": "" });
+    const env = { PATH: `${main}/bin:${box.home}/.local/bin:${box.env.PATH}` };
+    expect((await box.wts(main, "test", "run", "test", "--commit", "HEAD", { env })).stdout).toContain("goes with it");
+    expect(readdirSync(join(box.home, ".local/bin"))).toEqual([]);
+    expect(read(join(main, "log/report"))).toBe("left\n");
+  });
+
   test("an install whose download went with its run is not kept, until its folder is shared", async () => {
     const drivers = join(box.home, ".drivers");
     large(drivers);
@@ -119,7 +155,7 @@ describe.skipIf(process.platform !== "linux").each(Object.keys(STARTS))("for %s"
     );
     const first = await atHead(main);
     expect(first.tail.join("\n")).toContain(`not kept for later runs: it wrote ${drivers}/new`);
-    expect((await atHead(main)).tail.at(-1)).toBe("driver");
+    expect(output(await atHead(main)).at(-1)).toBe("driver");
     configure('shared_folders = ["~/.drivers"]');
     expect((await atHead(main)).tail.join("\n")).not.toContain("not kept");
   }, 60_000);
@@ -220,6 +256,7 @@ describe.skipIf(process.platform !== "linux")("a run that needs root's rights", 
 
   test.each([
     ["command", presets({ test: sudo })],
+    ["command that goes on printing", presets({ test: `(${sudo}) || { seq 200000; exit 1; }` })],
     ["set-up", presets({ test: "true" }, `[worktrees]\nsetup = ${JSON.stringify([["sh", "-c", sudo]])}\n`)],
     [
       "process",
@@ -236,6 +273,12 @@ describe.skipIf(process.platform !== "linux")("a run that needs root's rights", 
     expect(verified).toBe(true);
   });
 
+  test("is not one that merely speaks of such tools", async () => {
+    const { outcome, tail } = await run(presets({ test: "echo ok 1 - explains sudo: and snap-confine errors; false" }));
+    expect(outcome).toBe("failed");
+    expect(tail.join("\n")).not.toContain("starts again");
+  });
+
   test("and fails anyway is told of the second failure alone", async () => {
     const { outcome, failure } = await run(presets({ test: `${sudo}; echo error: broken; exit 1` }));
     expect(outcome).toBe("failed");
@@ -246,9 +289,36 @@ describe.skipIf(process.platform !== "linux")("a run that needs root's rights", 
     box.write(box.home, { [box.configFile]: '[tests]\noverlay = "all"\n' });
     const { outcome, tail } = await run(presets({ test: sudo }));
     expect(outcome).toBe("failed");
-    expect(tail.at(-1)).toContain('remove `overlay = "all"`');
+    expect(tail.at(-1)).toContain('Remove `overlay = "all"`');
   });
 });
+
+test.skipIf(process.platform !== "linux")('"all" works where a single file is mounted, as in a container', async () => {
+  await using box = new Sandbox();
+  const mountFile = 'mount --bind "$0" /etc/passwd && exec "$@"';
+  box.write(box.root, { passwd: readFileSync("/etc/passwd") });
+  box.addPrograms("mount");
+  box.command = [UNSHARE, "--map-root-user", "--mount", "sh", "-c", mountFile, join(box.root, "passwd"), BINARY];
+  box.write(box.home, { [box.configFile]: '[tests]\noverlay = "all"\n' });
+  const main = box.repository("app", { ".worktree-switcher.toml": presets({ test: "! test -w /etc/passwd" }) });
+  expect((await helpers(box).run(main, "test", { commit: "HEAD" })).verified).toBe(true);
+});
+
+test.skipIf(process.platform !== "linux" || process.getuid() !== 0)(
+  "of a toolchain that is root's, what the user can write to is covered",
+  async () => {
+    await using box = new Sandbox();
+    const toolchain = join(box.root, "toolchain");
+    box.write(toolchain, { "bin/tool": "", "lib/node_modules/file": "" });
+    for (const folder of ["", "lib"]) chownSync(join(toolchain, folder), 4242, 4242);
+    box.command = STARTS["a user who is not root"];
+    box.env.PATH += `:${toolchain}/bin`;
+    const files = ["bin/new", "lib/node_modules/new"].map((file) => join(toolchain, file));
+    const main = box.repository("app", { ".worktree-switcher.toml": presets({ test: files.map(leave).join("; ") }) });
+    expect((await helpers(box).run(main, "test", { commit: "HEAD" })).verified).toBe(true);
+    expect(files.filter(existsSync)).toEqual([]);
+  },
+);
 
 test.skipIf(process.platform !== "linux")(
   "a machine that allows no overlay says so, and refuses a user who insists",

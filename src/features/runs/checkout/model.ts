@@ -19,8 +19,8 @@ export interface RunCheckout {
   relinking?: Relinking;
   /** For a workspace: what runs have written in the user's folders that this one has used through its home. */
   findSharedWrites?(): Promise<Finding[]>;
-  /** For a workspace: whether a failed run's output shows that it needs to go without its overlay, and may. */
-  mustGiveUpOverlay?(output: string): boolean;
+  /** Under an overlay: whether a line of a failed run shows that it needs to go without, and may. */
+  mustGiveUpOverlay?(line: string): boolean;
   branch(): Promise<string | null>;
   /** Gets a preset's dependencies, where they are ours to get. True if that changed anything. */
   install?(recipe: Recipe): Promise<boolean>;

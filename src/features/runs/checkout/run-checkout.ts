@@ -18,7 +18,7 @@ import { checkOut } from "./clone.ts";
 import { hideFromGit } from "./includes.ts";
 import type { RunCheckout } from "./model.ts";
 import { openPrivateFolders, type PrivateFolders } from "./private/folders.ts";
-import { DOWNLOADS, INSTALL_CACHES } from "./private/shared-folders.ts";
+import { DOWNLOADS, INSTALL_CACHES, TOOL_STATE } from "./private/shared-folders.ts";
 import { keepInheritedLists, listToolSettings } from "./private/tool-settings.ts";
 import { providePythonEnvironment } from "./python-environment.ts";
 import { chooseSetup } from "./setup.ts";
@@ -102,7 +102,7 @@ async function install(
       await overlay?.unmount();
       home.handOver(overlay ? DOWNLOADS : INSTALL_CACHES);
     },
-    findOverlayWrite: async () => overlay?.findWrite(),
+    findOverlayWrite: async () => overlay?.findWrite(TOOL_STATE),
     note: (text) => log.note(text),
   });
   return true;
@@ -162,7 +162,7 @@ async function openWorkspace(
     findSharedWrites: workspaces.homeWrites.watch(workspace.folder, workspaces.settings.shared_folders, (text) =>
       execution.log.note(text),
     ),
-    mustGiveUpOverlay: (output) => folders.overlay?.mustBeGivenUp(output) ?? false,
+    mustGiveUpOverlay: folders.overlay?.mustBeGivenUp.bind(folders.overlay),
     branch: async () => null,
     async install(recipe) {
       const hasInstalled = await install(execution, scope, workspace, folders, recipe, given.source !== undefined);

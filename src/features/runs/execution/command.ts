@@ -28,7 +28,7 @@ export async function runCommand(
     await child.end();
     await child.drained();
   });
-  const advice = exit !== "timed_out" && exit.code !== 0 && overlay?.explainFailure(log.since(logStart).join("\n"));
+  const advice = exit !== "timed_out" && exit.code !== 0 && overlay?.explainFailure(log.since(logStart));
   if (advice) log.note(advice);
   return exit;
 }

@@ -6,10 +6,12 @@ import { listWorktrees } from "../../../system/git/repository.ts";
 import type { Log } from "../../../system/log.ts";
 import { assertDependencies, type PackageManager, readManifest } from "../../../system/packages.ts";
 import { describeExit, type Exit } from "../../../system/processes/spawn.ts";
+import { plainText } from "../../../system/text.ts";
 import { readRepositoryConfig } from "../../projects/index.ts";
 import type { RunCheckout } from "../checkout/model.ts";
 import { openRunCheckout, withLastingHint } from "../checkout/run-checkout.ts";
 import { failingLines } from "../output/failing-lines.ts";
+import { readLogLines } from "../output/log.ts";
 import { narrowCommand } from "../presets/narrowing.ts";
 import { assertFolder, listNamedFolders, type Preset, presetNotFound, timeoutHint } from "../presets/presets.ts";
 import { runCommand } from "./command.ts";
@@ -84,20 +86,28 @@ async function runPreset(
   return ending;
 }
 
-/** Undefined if it failed after its overlay had kept a program from gaining rights. */
+/** A server's output is in its error's details, and not in the run's log. */
+async function wasBlockedByOverlay(
+  { log }: Execution,
+  { mustGiveUpOverlay }: RunCheckout,
+  error?: AppError,
+): Promise<boolean> {
+  if (!mustGiveUpOverlay) return false;
+  for await (const lines of readLogLines(log.file, log.cursor, 0))
+    if (lines.map(plainText).some(mustGiveUpOverlay)) return true;
+  return [error?.details?.log ?? []].flat().map(String).some(mustGiveUpOverlay);
+}
+
+/** Undefined if it has failed in a way that it would not without its overlay. */
 async function attemptRun(execution: Execution): Promise<CommandResult | undefined> {
-  const { host, log } = execution;
   await using cleanup = new AsyncDisposableStack();
   const workplace = await openRunCheckout(execution, cleanup);
-  // A server's output is in its error, and not in the run's log.
-  const wasBlocked = (details?: object): boolean =>
-    workplace.mustGiveUpOverlay?.([...log.since(0), JSON.stringify(details)].join("\n")) ?? false;
   try {
     const result = await runPreset(execution, workplace, cleanup);
-    return result.outcome === "failed" && wasBlocked() ? undefined : result;
+    return result.outcome === "failed" && (await wasBlockedByOverlay(execution, workplace)) ? undefined : result;
   } catch (error) {
-    if (error instanceof AppError && wasBlocked(error.details)) return undefined;
-    throw withLastingHint(host, error);
+    if (error instanceof AppError && (await wasBlockedByOverlay(execution, workplace, error))) return undefined;
+    throw withLastingHint(execution.host, error);
   }
 }
 
@@ -108,7 +118,7 @@ export async function executeRun(execution: Execution): Promise<CommandResult> {
   if (result) return result;
   signal.throwIfAborted();
   log.note(
-    'sudo, Podman and snaps do not work in an overlay, so the run starts again without one. To skip the first try, put `overlay = "off"` under [tests] in your own config.toml.',
+    'That needs root or other users, which an overlay lacks, so the run starts again without one. To skip the first try, put `overlay = "off"` under [tests] in your own config.toml.',
   );
   return executeRun({ ...execution, restartedAt: log.cursor });
 }

@@ -19,6 +19,8 @@ export function deleteArtifacts(app: App, runId: string): void {
 
 /** Copies the files that a preset names out of a workspace, which is about to be deleted. Links are not followed. */
 export async function keepArtifacts(app: App, runId: string, root: string, patterns: string[]): Promise<Artifacts> {
+  // A run that starts again has kept some already.
+  deleteArtifacts(app, runId);
   const found = await glob(patterns, { cwd: root, dot: true, followSymbolicLinks: false, ignore: [".git/**"] });
   const kept: Artifacts = { files: [], bytes: 0, leftOut: 0 };
   for (const path of found.sort()) {

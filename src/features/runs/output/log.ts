@@ -1,5 +1,6 @@
 import { closeSync, openSync, readSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import type { App } from "../../../core/app.ts";
 import { Log } from "../../../system/log.ts";
 
@@ -79,4 +80,14 @@ export function readLogChunk(file: string, total: number, after: number, complet
     cursor: from + bytes.length,
     skipped: after < from,
   };
+}
+
+/** The lines of a whole log from a cursor on, in portions that leave the controller room for other work. */
+export async function* readLogLines(file: string, total: number, start: number): AsyncGenerator<string[]> {
+  for (let cursor = start; cursor < total; await setImmediate()) {
+    const chunk = readLogChunk(file, total, cursor, true);
+    if (chunk.cursor === cursor) return;
+    cursor = chunk.cursor;
+    yield chunk.lines;
+  }
 }

@@ -22,6 +22,10 @@ function findSystemProgram(name: string): string {
   return program;
 }
 
+function toRefusal(output: string): Error {
+  return new Error(clip(plainLine(output.split("\n")[0] ?? ""), 300));
+}
+
 /** A view of the files that has its own mounts. A process of ours holds it, and commands join that process's namespaces. */
 export class MountNamespace {
   private isHeld = true;
@@ -52,28 +56,44 @@ export class MountNamespace {
     if ((await Promise.race([ready.promise, holder.exited])) === true) return new MountNamespace(holder);
     await holder.end();
     await holder.drained();
-    throw new Error(clip(plainLine(output.split("\n")[0] ?? ""), 300));
+    throw toRefusal(output);
   }
 
-  /** Each of these programs becomes the next, so the command keeps the process id that was started. */
+  /** Mounting asks less of util-linux than entering does. */
+  async assertEnterable(): Promise<void> {
+    if (!NEEDS_USER_NAMESPACE) return;
+    await this.runShell("/", { PATH: SYSTEM_PATH }, "true").catch(({ stderr = "" }: { stderr?: string }) =>
+      Promise.reject(toRefusal(stderr)),
+    );
+  }
+
   async wrap({ argv, cwd, env }: Pick<Command, "argv" | "cwd" | "env">): Promise<[string, ...string[]]> {
-    // Its process id may be someone else's by now.
-    if (!this.isHeld) throw new Error("The process that held the run's overlay has ended.");
-    const user = NEEDS_USER_NAMESPACE ? ["--user", "--preserve-credentials"] : [];
-    const ids = NEEDS_USER_NAMESPACE ? [`--map-user=${process.getuid?.()}`, `--map-group=${process.getgid?.()}`] : [];
-    const nsenter = findSystemProgram("nsenter");
-    const options = [`--target=${this.holder.pid}`, ...user, "--mount", findSystemProgram("unshare"), ...ids];
-    const enter = [...options, `--wd=${cwd}`, "--"];
     const [name = ""] = argv;
+    const wrapped = this.enter(cwd, argv);
     // The set-up may have installed it where only the overlay sees it.
     if (!findProgram(name, cwd, env.PATH))
-      await promisify(execFile)(nsenter, [...enter, "/bin/sh", "-c", '[ -x "$(command -v -- "$0")" ]', name], {
-        env,
-      }).catch(() => Promise.reject(commandNotFound(name, cwd)));
-    return [nsenter, ...enter, ...argv];
+      await this.runShell(cwd, env, '[ -x "$(command -v -- "$0")" ]', name).catch(() =>
+        Promise.reject(commandNotFound(name, cwd)),
+      );
+    return wrapped;
   }
 
   close(): Promise<void> {
     return this.holder.end();
+  }
+
+  /** Each of these programs becomes the next, so the command keeps the process id that was started. */
+  private enter(cwd: string, argv: string[]): [string, ...string[]] {
+    // Its process id may be someone else's by now.
+    if (!this.isHeld) throw new Error("The process that held the run's overlay has ended.");
+    const user = NEEDS_USER_NAMESPACE ? ["--user", "--preserve-credentials"] : [];
+    const ids = NEEDS_USER_NAMESPACE ? [`--map-user=${process.getuid?.()}`, `--map-group=${process.getgid?.()}`] : [];
+    const options = [`--target=${this.holder.pid}`, ...user, "--mount", findSystemProgram("unshare"), ...ids];
+    return [findSystemProgram("nsenter"), ...options, `--wd=${cwd}`, "--", ...argv];
+  }
+
+  private async runShell(cwd: string, env: Command["env"], ...words: string[]): Promise<void> {
+    const [program, ...args] = this.enter(cwd, ["/bin/sh", "-c", ...words]);
+    await promisify(execFile)(program, args, { env });
   }
 }

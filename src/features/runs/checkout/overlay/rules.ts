@@ -7,6 +7,7 @@ import { type OverlayRules, toRealPaths } from "../../../../system/overlay/plan.
 import { isInside } from "../../../../system/paths.ts";
 import { findProgram } from "../../../../system/processes/spawn.ts";
 import type { TestSettings } from "../../settings.ts";
+import type { CheckoutLayout } from "../../surroundings/layout.ts";
 import { readEntries } from "../../surroundings/outside-files.ts";
 import type { PrivateHome } from "../private/home.ts";
 import {
@@ -15,6 +16,7 @@ import {
   KEYED_CACHES,
   KEYS_AND_ENGINES,
   MOVABLE,
+  SHARED_FOLDERS,
   TOOLCHAINS,
   UV_FOLDERS,
 } from "../private/shared-folders.ts";
@@ -24,6 +26,7 @@ export interface RunSurroundings {
   /** The user's variables, with the run's `PATH`. */
   users: Environment;
   home: PrivateHome;
+  layout: CheckoutLayout;
   ownFolders: string[];
   /** Holds all workspaces. */
   pool: string;
@@ -45,37 +48,49 @@ function listValues(users: Environment, isWanted: (name: string) => boolean): st
 }
 
 /** A toolchain is covered whole or not at all, or its records of what is installed would outlast the files. */
-function locateToolchain(programs: string, usersHome: string): string | undefined {
+function locateToolchain(programs: string, usersHome: string, layout: CheckoutLayout): string | undefined {
   // The system's records are in /var.
   if (/^\/usr\/(?!local\/)/.test(programs) || /^\/s?bin$/.test(programs)) return undefined;
   const prefix = dirname(programs);
-  const isToolchain = basename(programs) === "bin" && isDirectory(join(prefix, "lib")) && !isInside(prefix, usersHome);
-  return isToolchain ? prefix : programs;
+  // A home or a Rails project has these two folders as well.
+  const isUsersOwn = isInside(prefix, usersHome) || layout.checkoutHolding(prefix) === prefix;
+  return basename(programs) === "bin" && isDirectory(join(prefix, "lib")) && !isUsersOwn ? prefix : programs;
 }
 
-function listToolFolders({ users, home }: RunSurroundings): string[] {
+function listToolFolders({ users, home, layout }: RunSurroundings): string[] {
   const usersHome = realPath(home.usersHome) ?? home.usersHome;
   const runtimes = RUNTIMES.flatMap((name) => findProgram(name, "/", users.PATH) ?? []);
   const onPath = (users.PATH ?? "").split(delimiter).filter(isAbsolute);
   const programs = [...toRealPaths(onPath), ...toRealPaths(runtimes).map(dirname)];
   const hidden = readEntries(usersHome).flatMap(({ name }) => (name.startsWith(".") ? name : []));
   const folders = [
-    ...programs.flatMap((folder) => locateToolchain(folder, usersHome) ?? []),
-    ...home.listUsersPaths([...hidden, ...Object.values(MOVABLE)]),
+    ...programs.flatMap((folder) => locateToolchain(folder, usersHome, layout) ?? []),
+    // One of the known folders may be a link that leads out of a hidden one.
+    ...home.listUsersPaths([...hidden, ...Object.values(MOVABLE), ...SHARED_FOLDERS]),
     ...listValues(users, (name) => TOOL_VARIABLES.includes(name)),
   ];
   // A `PATH` may name the home itself, which holds the user's own files too.
   return toRealPaths(folders).filter((folder) => !isInside(folder, usersHome));
 }
 
-/** Only what is there can be left open, so a tool that the user has gets its folder for downloads now. */
-export async function makeDownloadFolders({ users, home }: RunSurroundings): Promise<void> {
+/** By program, the folders that it finds otherwise than through the run's own home. */
+const NAMED_OUTRIGHT: Record<string, string[]> = {
+  uv: [UV_FOLDERS.UV_CACHE_DIR, UV_FOLDERS.UV_PYTHON_INSTALL_DIR],
+  mvn: [".m2"],
+  gradle: [".gradle"],
+};
+
+/** Only what is there can be covered or left open, so the tools that the user has get their folders now. */
+export async function makeToolFolders({ users, home }: RunSurroundings): Promise<void> {
   const begun = Object.entries(DOWNLOADS_INSIDE).flatMap(([tool, inner]) =>
     home.listUsersPaths([tool]).flatMap((folder) => (isDirectory(folder) ? join(folder, inner) : [])),
   );
-  // A run is told these by their real paths, so they cannot begin in its own home.
-  const ofUv = findProgram("uv", "/", users.PATH) ? [UV_FOLDERS.UV_CACHE_DIR, UV_FOLDERS.UV_PYTHON_INSTALL_DIR] : [];
-  for (const folder of [...begun, ...home.listUsersPaths(ofUv)])
+  const named = Object.entries(NAMED_OUTRIGHT).flatMap(([name, folders]) =>
+    findProgram(name, "/", users.PATH) ? folders : [],
+  );
+  // The workspaces usually lie in ~/.local, which is then covered part by part.
+  if (users.PATH?.split(delimiter).includes(join(home.usersHome, ".local/bin"))) named.push(".local/bin", ".local/lib");
+  for (const folder of [...begun, ...home.listUsersPaths(named)])
     await mkdir(folder, { recursive: true }).catch(() => {});
 }
 
@@ -90,6 +105,8 @@ export function chooseRules(surroundings: RunSurroundings, stage: "setup" | "com
     shared: [
       ...ownFolders,
       ...settings.shared_folders,
+      // Xvfb puts its socket there, and it is root's.
+      "/tmp/.X11-unix",
       // A renewed token that went with the run would sign the user out.
       ...home.listUsersPaths(KEYS_AND_ENGINES),
       ...(stage === "setup" ? downloads : []),

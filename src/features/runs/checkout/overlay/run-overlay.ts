@@ -4,25 +4,15 @@ import { realPath } from "../../../../system/files.ts";
 import { locateWrites } from "../../../../system/overlay/layers.ts";
 import { type MountPlan, planMounts, withoutVanished } from "../../../../system/overlay/plan.ts";
 import { isInside } from "../../../../system/paths.ts";
-import { INTERPRETER_HINT, type Overlay } from "../../../../system/processes/spawn.ts";
+import type { Overlay } from "../../../../system/processes/spawn.ts";
 import type { Execution, RunHost } from "../../execution/execution.ts";
-import { TOOL_STATE } from "../private/shared-folders.ts";
 import { readFileTree } from "../warm/file-tree.ts";
-import { MountNamespace, NEEDS_USER_NAMESPACE } from "./namespace.ts";
-import { chooseRules, makeDownloadFolders, type RunSurroundings } from "./rules.ts";
-
-/** What sudo, Podman and snaps print where no program can gain rights. */
-const LACKS_RIGHTS =
-  /sudo.* (owned by uid|effective uid is not 0)|new[ug]idmap: |snap-confine|need to run as root or suid|cannot (set up|re-exec process to join the existing) (user )?namespace/;
-/** The program is there, or it would not have been started. */
-const LACKS_INTERPRETER = /^unshare: failed to execute .*: No such file/m;
+import { explainComplaint, needsRealUsers } from "./complaints.ts";
+import { MountNamespace } from "./namespace.ts";
+import { chooseRules, makeToolFolders, type RunSurroundings } from "./rules.ts";
 
 /** Other programs delete folders and sockets at any moment, and one that is gone fails the whole mount. */
 const MAX_MOUNT_ATTEMPTS = 6;
-
-function lackedRights(output: string): boolean {
-  return NEEDS_USER_NAMESPACE && LACKS_RIGHTS.test(output);
-}
 
 /**
  * Where a workspace's commands, servers and processes run. What they write to a covered folder is seen by all of them,
@@ -51,10 +41,11 @@ export class RunOverlay implements Overlay {
     const overlay = new RunOverlay(host, join(workspace, "overlay"), around);
     try {
       if (!isLinux) throw new Error("it needs Linux");
-      await makeDownloadFolders(around);
-      await overlay.mount();
+      await makeToolFolders(around);
+      await (await overlay.mount()).assertEnterable();
       return overlay;
     } catch (error) {
+      await overlay.unmount();
       if (error instanceof AppError) throw error;
       const { message: cause } = toAppError(error);
       if (wanted === "all")
@@ -72,19 +63,17 @@ export class RunOverlay implements Overlay {
     return (await this.mount()).wrap(command);
   }
 
-  explainFailure(output: string): string | undefined {
-    if (LACKS_INTERPRETER.test(output)) return INTERPRETER_HINT;
-    if (this.surroundings.settings.overlay !== "all") return undefined;
-    if (lackedRights(output))
-      return 'sudo, Podman and snaps do not work in an overlay. To use them, remove `overlay = "all"` from your own config.toml.';
-    if (/read-only file system/i.test(output))
-      return "In this run's overlay, other folders than your home and the temporary ones are read-only. `shared_folders` under [tests] in your own config.toml opens one.";
-    return undefined;
+  explainFailure(output: string[]): string | undefined {
+    const locksTheRest = this.surroundings.settings.overlay === "all";
+    return output
+      .values()
+      .map((line) => explainComplaint(line, locksTheRest))
+      .find(Boolean);
   }
 
-  /** Whether a failed run's output shows that it cannot work here, unless the user insists on an overlay. */
-  mustBeGivenUp(output: string): boolean {
-    return this.surroundings.settings.overlay === "tools" && lackedRights(output);
+  /** Whether this line of a failed run shows that it cannot work here, unless the user insists on an overlay. */
+  mustBeGivenUp(line: string): boolean {
+    return this.surroundings.settings.overlay === "tools" && needsRealUsers(line);
   }
 
   /** Whether a write to this real path stays in the overlay, or is refused. */
@@ -92,9 +81,9 @@ export class RunOverlay implements Overlay {
     return this.surroundings.settings.overlay === "all" || this.plan.covered.some((folder) => isInside(folder, real));
   }
 
-  /** A file that the run has written to a covered folder, other than those that tools write whenever they work. */
-  async findWrite(): Promise<string | undefined> {
-    const routine = this.surroundings.home.listUsersPaths(TOOL_STATE).map((path) => realPath(path) ?? path);
+  /** A file that the run has written to a covered folder, outside these usual paths of the home. */
+  async findWrite(ignored: string[]): Promise<string | undefined> {
+    const routine = this.surroundings.home.listUsersPaths(ignored).map((path) => realPath(path) ?? path);
     for (const folder of this.plan.covered) {
       const isWanted = (path: string): boolean =>
         basename(path) !== "__pycache__" && !routine.some((state) => isInside(state, join(folder, path)));

@@ -11,8 +11,6 @@ import { followLinks } from "../../surroundings/layout.ts";
 import { readEntries } from "../../surroundings/outside-files.ts";
 import { type CopyPlan, makeCopy, planCopy, type Size } from "./copy.ts";
 import {
-  BROWSER_STATE,
-  BUILD_CACHES,
   INSTALL_CACHES,
   isShared,
   KEYS_AND_ENGINES,
@@ -20,8 +18,8 @@ import {
   MOVED,
   NAMED_CACHES,
   PROGRAM_FOLDERS,
+  ROUTINELY_WRITTEN,
   SHARED_FOLDERS,
-  TOOL_STATE,
   TOOLCHAINS,
   toUsualPath,
   UNPACKED,
@@ -38,14 +36,6 @@ const ROOM_FOR_ALL: Size = { entries: 2_000, bytes: 32 * MIB };
 const OPENED = new Set([MOVED, ...collectFolders([...SHARED_FOLDERS]), ...Object.values(MOVABLE), ...PROGRAM_FOLDERS]);
 /** On macOS, a look into these asks the user for permission, or downloads files. */
 const PERSONAL = /^((Desktop|Documents|Downloads|Movies|Music|Pictures|\.Trash)(\/|$)|Library\/)/;
-const UNWATCHED = [
-  ...INSTALL_CACHES,
-  ...BUILD_CACHES,
-  ...TOOL_STATE,
-  ...BROWSER_STATE,
-  ...KEYS_AND_ENGINES,
-  ...PROGRAM_FOLDERS,
-];
 const SETTING = /^\.([^/]+$|config\/)/;
 
 /** A folder that it protects need not be watched. */
@@ -82,9 +72,9 @@ export class PrivateHome {
     this.realHome = realPath(this.usersHome) ?? this.usersHome;
     for (const { path, given } of this.listGiven())
       if (relative(this.usersHome, given) !== path) this.moved.set(join(MOVED, path), given);
-    const keys = this.listUsersPaths(KEYS_AND_ENGINES).flatMap((path) => followLinks(path)?.path ?? []);
-    this.neverCopied = [...ownFolders, ...keys];
-    const known = this.listUsersPaths(UNWATCHED);
+    const kept = [...this.listUsersPaths(KEYS_AND_ENGINES), ...sharedFolders];
+    this.neverCopied = [...ownFolders, ...kept.flatMap((path) => followLinks(path)?.path ?? [])];
+    const known = this.listUsersPaths(ROUTINELY_WRITTEN);
     this.unwatched = [...ownFolders, ...[...known, ...sharedFolders].map((path) => realPath(path) ?? path)];
   }
 

@@ -135,6 +135,16 @@ export const KEYS_AND_ENGINES = [
   ...[".docker", ".local/share/containers", ".local/state/mise", ".cargo/credentials", ".cargo/credentials.toml"],
 ];
 
+/** A write to one of these is no sign of a test that keeps something there. */
+export const ROUTINELY_WRITTEN: string[] = [
+  ...INSTALL_CACHES,
+  ...BUILD_CACHES,
+  ...TOOL_STATE,
+  ...BROWSER_STATE,
+  ...KEYS_AND_ENGINES,
+  ...PROGRAM_FOLDERS,
+];
+
 export const SHARED_FOLDERS: ReadonlySet<string> = new Set([
   ...INSTALL_CACHES,
   ...BUILD_CACHES,
