@@ -1,5 +1,5 @@
 import { conflict, failed } from "../../core/errors.ts";
-import { clip, plainText, shellWord } from "../text.ts";
+import { plainText, shellWord } from "../text.ts";
 import { noPromptHint } from "./fetch.ts";
 import { NO_PROMPTS, runGit } from "./run.ts";
 
@@ -18,6 +18,9 @@ const PUSH_TIMEOUT_MS = 15 * 60_000;
 
 /** The first is Git's own finding, and the second the remote's, of a branch that moved during the push. */
 const HAS_MOVED = /\[rejected\] \((stale info|fetch first|non-fast-forward)\)|cannot lock ref .* but expected/;
+
+/** The remote was reached, and a hook or a branch's protection there said no. */
+const DECLINED = /\[remote rejected\] \((.*declined.*)\)/;
 
 /** The user's settings could otherwise publish tags, or all branches, along with the one commit. */
 function pushArguments({ remote, commit, branch, replacing }: Push): string[] {
@@ -46,7 +49,11 @@ export async function pushCommit(cwd: string, push: Push): Promise<void> {
     const message = `${remote}/${branch} has commits that this push would overwrite, so nothing was pushed.`;
     throw conflict("push_rejected", message, `Run \`git fetch ${shellWord(remote)}\`, and take those commits in.`);
   }
-  const said = plainText(`${output.slice(-1_000)}\n${stderr.slice(-1_000)}`).trim();
-  const hint = noPromptHint(`git push --dry-run ${shellWord(remote)}`);
-  throw failed("push_failed", `Could not push to ${remote}/${branch}: ${clip(said, 2_000)}`, hint);
+  const declined = output.match(DECLINED)?.[1];
+  const lines = declined ? [declined, ...(stderr.match(/^remote: .*\S/gm) ?? [])] : [output, stderr];
+  const said = plainText(lines.join("\n").slice(-2_000)).trim();
+  const hint = declined
+    ? "The remote's own rules refuse this push. A protected branch takes work only through a pull request."
+    : noPromptHint(`git push --dry-run ${shellWord(remote)}`);
+  throw failed("push_failed", `Could not push to ${remote}/${branch}: ${said}`, hint);
 }

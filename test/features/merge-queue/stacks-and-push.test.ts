@@ -111,7 +111,11 @@ test("a rejected push is fetched, merged and tested again, and a refused one cha
 
   const before = tip();
   box.write(remote, { "hooks/pre-receive": "#!/bin/sh\necho protected >&2\nexit 1\n" });
-  expect(verdicts(await land("b", "--push"))).toEqual({ b: "push_failed" });
+  expect((await land("b", "--push")).b.reason).toMatchObject({
+    code: "push_failed",
+    message: "Could not push to origin/main: pre-receive hook declined\nremote: protected",
+    hint: expect.stringContaining("pull request"),
+  });
   expect(tip()).toBe(before);
   expect((await box.json(main, "wt", "unmerge")).map(({ branch }) => branch)).toEqual(["a"]);
 });

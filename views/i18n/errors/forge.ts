@@ -39,10 +39,7 @@ export const forgeErrors: Explanations = {
     "Choose a task. A base is published with `git push`.",
   ],
   push_rejected: ["Zdalna gałąź ma inne commity", "Pobierz je do swojej gałęzi i wypchnij ponownie."],
-  push_failed: [
-    "Nie udało się połączyć ze zdalnym repozytorium",
-    "Sprawdź, czy `git fetch` działa w terminalu bez pytania o hasło.",
-  ],
+  push_failed: ["Nie udało się wypchnąć zmian", "Sprawdź, czy `git push` działa w terminalu bez pytania o hasło."],
   fetch_failed: [
     "Nie udało się połączyć ze zdalnym repozytorium",
     "Sprawdź, czy `git fetch` działa w terminalu bez pytania o hasło.",

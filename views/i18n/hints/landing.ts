@@ -79,6 +79,9 @@ export const landingHints: Hints = {
   "If nobody builds on them, replace them with `git push {1}` in {2}.":
     "Jeśli nikt na nich nie pracuje, zastąp je przez `git push {1}` w {2}.",
   "Run `git fetch {1}`, and take those commits in.": "Uruchom `git fetch {1}` i włącz te commity do swojej gałęzi.",
+  "The remote's own rules refuse this push.": "Reguły zdalnego repozytorium nie pozwalają na to wypchnięcie.",
+  "A protected branch takes work only through a pull request.":
+    "Chroniona gałąź przyjmuje zmiany tylko przez pull request.",
   "Check that `{1}` works and asks nothing.": "Sprawdź, czy `{1}` działa i o nic nie pyta.",
   "A new host's key must be accepted there, a passphrase needs `ssh-add`, and a password a credential helper.":
     "Klucz nowego hosta trzeba tam zaakceptować, klucz z hasłem wymaga `ssh-add`, a hasło pomocnika poświadczeń Gita.",
