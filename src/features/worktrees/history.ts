@@ -92,21 +92,25 @@ export class CommitHistory {
     });
   }
 
-  /** Whether all that `head` changed has reached `target`, by a merge, a squash or a rebase. */
-  hasLanded(repository: string, head: string, target: string): Promise<boolean> {
-    return this.landings.get(repository, historyKey(repository, head, target), async () => {
+  /**
+   * Whether all that `head` changed has reached `target`, by a merge, a squash or a rebase. For a child, that is what it
+   * changed since `inherited`: its parent may have landed in another form than the child has.
+   */
+  hasLanded(repository: string, head: string, target: string, inherited?: string): Promise<boolean> {
+    return this.landings.get(repository, historyKey(repository, head, target, inherited ?? ""), async () => {
       const fork = await this.mergeBase(repository, target, head);
-      if (!fork || fork === head) return fork === head;
-      const [own, theirs] = await Promise.all([
+      if (!fork) return false;
+      if (head === fork || head === inherited) return true;
+      const [ours, theirs] = await Promise.all([
         this.changed(repository, fork, head),
         this.changed(repository, fork, target),
       ]);
-      return own.footprint.overlaps(theirs.footprint) && this.findLanding(repository, head, own.files, fork, target);
+      return ours.footprint.overlaps(theirs.footprint) && this.findLanding(repository, head, fork, target, inherited);
     });
   }
 
-  async hasLandedInAny(repository: string, head: string, targets: string[]): Promise<boolean> {
-    for (const target of targets) if (await this.hasLanded(repository, head, target)) return true;
+  async hasLandedInAny(repository: string, head: string, targets: string[], inherited?: string): Promise<boolean> {
+    for (const target of targets) if (await this.hasLanded(repository, head, target, inherited)) return true;
     return false;
   }
 
@@ -114,7 +118,8 @@ export class CommitHistory {
   async isMerged(repository: string, worktree: Worktree, targets: string[], inherited?: string): Promise<boolean> {
     const { head } = worktree;
     if (!head || head === inherited) return false;
-    if (!(await this.holds(repository, targets, head))) return this.hasLandedInAny(repository, head, targets);
+    if (!(await this.holds(repository, targets, head)))
+      return this.hasLandedInAny(repository, head, targets, inherited);
     return (await this.findOrigin(repository, worktree, targets.includes(head))) !== "started";
   }
 
@@ -160,16 +165,23 @@ export class CommitHistory {
   }
 
   /** Looks for a commit of the target that merging `head` into would not change. Later ones may have moved on. */
-  private async findLanding(repo: string, head: string, files: string[], fork: string, to: string): Promise<boolean> {
-    const own = new Set(files);
-    const unseen = new Set(files);
+  private async findLanding(
+    repo: string,
+    head: string,
+    fork: string,
+    to: string,
+    inherited?: string,
+  ): Promise<boolean> {
+    const own = new Set((await this.changed(repo, inherited ?? fork, head)).files);
+    // A file that is as it was at the fork needs no commit: a child may have merged it from the target.
+    const unseen = new Set((await this.changed(repo, fork, head)).files.filter((path) => own.has(path)));
     const candidates: Step[] = [];
     for (const step of await this.stepsBetween(repo, fork, to)) {
       for (const path of step.paths) unseen.delete(path);
       if (unseen.size === 0 && step.paths.some((path) => own.has(path))) candidates.push(step);
     }
     for (const { commit, tree } of [...candidates.slice(-1), ...candidates.slice(0, MAX_LANDINGS_TRIED)]) {
-      const merged = await this.app.use(TrialMerges).merge(repo, commit, head);
+      const merged = await this.app.use(TrialMerges).mergeOverInherited(repo, commit, head, inherited);
       if (merged.conflicts.length === 0 && merged.tree === tree) return true;
     }
     return false;

@@ -55,6 +55,58 @@ test("each request keeps its own strategy, in a stack too, on a target that is c
   expect(box.git(main, "diff", "--name-only", "elsewhere", "main")).toBe("more.txt\nshared.txt");
 });
 
+test.each(["--squash", "--rebase"])("%s leaves a squashed parent's commits out of a pushed child", async (strategy) => {
+  const { main, task, land } = gatedRepository(box);
+  box.git(main, "clone", "-q", "--bare", main, `${main}.git`);
+  box.git(main, "remote", "add", "origin", `${main}.git`);
+  box.commit(task("parent", { "shared.txt": "draft\n" }), { "shared.txt": "parent's\n" }, "More");
+  const child = await stack(main, "child", "parent", { "shared.txt": "child's\n" });
+  box.git(child, "push", "-q", "origin", "child");
+  await land("parent", "--squash");
+  expect(box.git(child, "log", "--format=%s", "-1")).toBe("Merge branch 'main' into child");
+
+  expect(verdicts(await land("child", strategy))).toEqual({ child: "landed" });
+  expect(box.git(main, "log", "--format=%s").split("\n")).toEqual([
+    "Work on child",
+    "Squash branch 'parent'",
+    "First commit",
+  ]);
+});
+
+test("a child that has landed counts as merged, although its parent was repaired after it forked", async () => {
+  const { main, task, land } = gatedRepository(box);
+  const parent = task("parent", { "shared.txt": "draft\n" });
+  const child = await stack(main, "child", "parent", { "child.txt": "" });
+  box.commit(main, { "moved.txt": "" }, "Move on");
+  box.git(child, "merge", "-q", "--no-edit", "main");
+  await stack(main, "open", "parent", { "open.txt": "" });
+  box.git(main, "worktree", "remove", `${main}-open`);
+  box.commit(parent, { "shared.txt": "repaired\n" }, "Repair");
+
+  const entries = await land("parent", "child", "--squash");
+  expect(entries.parent.notes).toEqual(["open is not synced yet. open has no worktree."]);
+  await box.json(main, "wt", "prune", "--yes");
+  expect(box.git(main, "branch", "--list", "child", "open")).toBe("open");
+});
+
+test("a child that only deletes a file of its squashed parent does not count as merged", async () => {
+  const { main, task, land } = gatedRepository(box);
+  task("parent", { "kept.txt": "", "old.txt": "old\n" });
+  const { path } = await box.json(main, "wt", "start", "child", "--base", "parent");
+  box.git(path, "rm", "-q", "old.txt");
+  box.git(path, "commit", "-qm", "Delete it");
+  box.git(main, "worktree", "remove", path);
+
+  await land("parent", "--squash");
+  await box.json(main, "wt", "prune", "--yes");
+  expect(box.git(main, "branch", "--list", "child", "parent")).toBe("child");
+
+  await box.json(main, "wt", "start", "child");
+  await land("child", "--squash");
+  await box.json(main, "wt", "prune", "--yes");
+  expect([existsSync(`${main}/old.txt`), box.git(main, "branch", "--list", "child")]).toEqual([false, ""]);
+});
+
 test("a child never lands without its parent, also in a stack made with Git alone", async () => {
   const { main, task, land, has } = gatedRepository(box);
   task("parent", { "bad-1": "" });

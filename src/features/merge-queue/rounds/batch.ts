@@ -22,7 +22,8 @@ function drop(app: App, entry: Entry, error: unknown): Promise<void> {
 async function isInTarget(app: App, parent: Entry, tip: string): Promise<boolean> {
   const { mergeId } = parent.outcome;
   if (parent.state === "landed" && (!mergeId || (await findMergeRecord(app, mergeId)))) return true;
-  return parent.state !== "landed" && app.use(CommitHistory).hasLanded(parent.repository, parent.head, tip);
+  const { repository, state, head, inherited } = parent;
+  return state !== "landed" && app.use(CommitHistory).hasLanded(repository, head, tip, inherited ?? undefined);
 }
 
 /** Whether the entry can follow `batch`. If not, it has either ended, or waits for a later batch. */

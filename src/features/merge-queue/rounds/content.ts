@@ -4,6 +4,7 @@ import { type Worktree, worktreeLabel } from "../../../system/git/repository.ts"
 import type { Scope } from "../../projects/index.ts";
 import {
   buildLanding,
+  findTaskBase,
   type Gate,
   gateChangedError,
   isAncestor,
@@ -69,7 +70,8 @@ export class BatchContent {
   private async buildStep(tip: string, entry: Entry): Promise<string> {
     const { repository, into, head, strategy, commitMessage } = entry;
     const wasReplaced = entry.inherited && !(await isAncestor(repository, entry.inherited, tip));
-    const base = { ...this.target, head: tip, inherited: (wasReplaced && entry.inherited) || undefined };
+    const superseded = (await findTaskBase(this.app, repository, entry))?.superseded;
+    const base = { ...this.target, head: tip, inherited: (wasReplaced && entry.inherited) || undefined, superseded };
     const [collision] = await this.app.use(MigrationCollisions).between(repository, head, tip, base.inherited);
     if (collision) {
       // A merge only warns of this, but here nobody would read a warning in time.

@@ -70,7 +70,8 @@ async function follow(
   if (!worktree) {
     // A merge leaves the task's branch behind, with nothing in it to move.
     const tip = await branchTip(repository, base);
-    const isMerged = tip && (await call.app.use(CommitHistory).hasLanded(repository, head, tip));
+    const inherited = (await findTaskBase(call.app, repository, { branch, head }))?.inherited;
+    const isMerged = tip && (await call.app.use(CommitHistory).hasLanded(repository, head, tip, inherited));
     return isMerged ? [] : [{ branch, base, obstacle: noWorktreeObstacle(branch) }];
   }
   const moved: MovedChild[] = [];

@@ -50,5 +50,6 @@ export async function hasUnmergedCommits(app: App, repository: string, task: Wor
   const { head } = task;
   const base = await findTaskBase(app, repository, task);
   if (!base || !head || head === base.inherited || findRemoteMerge(app, task)) return false;
-  return !(await app.use(CommitHistory).hasLandedInAny(repository, head, await listDestinations(repository, base)));
+  const destinations = await listDestinations(repository, base);
+  return !(await app.use(CommitHistory).hasLandedInAny(repository, head, destinations, base.inherited));
 }

@@ -47,7 +47,8 @@ export async function hasParentLanded(app: App, repository: string, parent: Base
   // Git cannot recognise a squash of commits that were changed on the forge first.
   const mergeCommit = worktree && findRemoteMerge(app, worktree)?.mergeCommit;
   if (mergeCommit && (await history.holds(repository, next.tips, mergeCommit))) return true;
-  if (!(await history.holds(repository, next.tips, head))) return history.hasLandedInAny(repository, head, next.tips);
+  if (!(await history.holds(repository, next.tips, head)))
+    return history.hasLandedInAny(repository, head, next.tips, next.inherited);
   if (upstream && !upstream.head) return true;
   return (
     worktree !== undefined && (await history.findOrigin(repository, worktree, next.tips.includes(head))) === "made"

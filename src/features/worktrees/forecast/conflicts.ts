@@ -45,7 +45,8 @@ export async function readWorktreeChanges(
   if (!base || !head || worktree.missing || state.problem) return undefined;
   const fork = await history.forkPoint(repository, startingCommits(base), head);
   if (!fork) return undefined;
-  if (changes.length === 0 && (await history.hasLandedInAny(repository, head, base.tips))) return undefined;
+  if (changes.length === 0 && (await history.hasLandedInAny(repository, head, base.tips, base.inherited)))
+    return undefined;
 
   const own = await history.changed(repository, fork, head);
   const commit = async (): Promise<string> => (changes.length > 0 ? (await state.snapshot()).commit() : head);

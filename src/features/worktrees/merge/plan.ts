@@ -180,7 +180,7 @@ export async function buildLanding(app: App, repository: string, landing: Landin
     // Squashed earlier, and the target has since changed the same lines.
     const hasLanded =
       errorCode(error) === "merge_conflict" &&
-      (await app.use(CommitHistory).hasLanded(repository, source.commit, target.commit));
+      (await app.use(CommitHistory).hasLanded(repository, source.commit, target.commit, inherited));
     if (hasLanded) return target.commit;
     throw error;
   }
