@@ -172,6 +172,27 @@ test("a rejected push is fetched, merged and tested again, and a refused one cha
   expect((await box.json(main, "wt", "unmerge")).map(({ branch }) => branch)).toEqual(["a"]);
 });
 
+test("what is pushed while main cannot follow counts as landed, and is unmerged only after a pull", async () => {
+  const { main, task, land, settle, hold, release, untilRuns, has } = gatedRepository(box);
+  box.git(main, "clone", "-q", "--bare", main, `${main}.git`);
+  box.git(main, "remote", "add", "origin", `${main}.git`);
+  box.git(main, "push", "-q", "--set-upstream", "origin", "main");
+  task("parent", { "shared.txt": "parent's\n" });
+  await stack(main, "child", "parent", { "child.txt": "" });
+  hold();
+  await land("parent", "child", "--squash", "--push", "--no-wait");
+  await untilRuns(1);
+  box.write(main, { "shared.txt": "mine\n" });
+  release();
+  expect((await settle()).parent.notes).toEqual([expect.stringContaining("your main has not followed")]);
+
+  box.git(main, "restore", "shared.txt");
+  expect((await box.failure(main, "wt", "unmerge", "child")).code).toBe("target_behind");
+  box.git(main, "pull", "-q");
+  expect((await box.json(main, "wt", "unmerge", "child")).method).toBe("reverted");
+  expect(has("child.txt")).toBe(false);
+});
+
 test("a bare clone that has never fetched pushes to the remote's default branch, with what is new there", async () => {
   const { main: source } = gatedRepository(box);
   const [remote, clone] = [`${source}.git`, `${source}.clone.git`];

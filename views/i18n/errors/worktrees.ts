@@ -141,6 +141,11 @@ export const worktreeErrors: Explanations = {
   ],
   same_branch: ["Gałęzi nie da się scalić z nią samą", "Wybierz drzewo zadania.", "Choose the task's worktree."],
   target_moved: ["Gałąź docelowa się przesunęła", "Spróbuj ponownie."],
+  target_behind: [
+    "Gałąź docelowa jest w tyle za zdalną",
+    "Uruchom na niej `git pull` i spróbuj ponownie.",
+    "Run `git pull` on it, and try again.",
+  ],
   base_diverged: [
     "Baza rozeszła się ze zdalną gałęzią",
     "Uruchom na niej `git pull` i spróbuj ponownie.",

@@ -19,6 +19,7 @@ export const landingHints: Hints = {
     "Najpierw uruchom `git pull` na {1} albo wybierz zwykłe scalenie.",
     "Run `git pull` on {1} first, or choose a plain merge.",
   ],
+  "Run `git pull` on {1} first.": "Najpierw uruchom `git pull` na {1}.",
   "Run `git pull` on {1}, resolve the conflicts and commit.":
     "Uruchom `git pull` na {1}, rozwiąż konflikty i zrób commit.",
   "Create it with `git branch {1}`, or name another with --into.": [

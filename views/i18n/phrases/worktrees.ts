@@ -52,6 +52,8 @@ export const worktreePhrases: Phrases = {
   "{1} has changed since it was seen for this merge{2}. Nothing was merged.":
     "W {1} zaszły zmiany od wyświetlenia tego scalenia<2>. Niczego nie scalono.",
   "There is no merge of {1} to undo.": "Nie ma scalenia {1}, które można by cofnąć.",
+  "{1} has the merge of {2}, and your {3} does not. Nothing was changed.":
+    "{1} ma scalenie {2}, a Twoja gałąź {3} nie. Niczego nie zmieniono.",
   "{1} was rewritten, and has only a part of what {2} brought. Nothing was changed.":
     "Historię {1} przepisano i ma tylko część zmian z {2}. Niczego nie zmieniono.",
   "What was saved of {1} is deleted, and Git no longer has its commits. The merge stays.":

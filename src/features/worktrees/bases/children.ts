@@ -8,7 +8,6 @@ import { shellWord } from "../../../system/text.ts";
 import { keptCopies } from "../checkout/kept-copies.ts";
 import { CommitHistory } from "../history.ts";
 import { announceWorktreeChange } from "../locks.ts";
-import { branchTip } from "../refs.ts";
 import { asOneStep, type ScriptCall } from "../scripts.ts";
 import { mergeRequests } from "../tables.ts";
 import { type Child, findFork, listBranchesWithBases, listChildren } from "./forks.ts";
@@ -69,9 +68,8 @@ async function follow(
   const worktree = findWorktree(branch);
   if (!worktree) {
     // A merge leaves the task's branch behind, with nothing in it to move.
-    const tip = await branchTip(repository, base);
-    const inherited = (await findTaskBase(call.app, repository, { branch, head }))?.inherited;
-    const isMerged = tip && (await call.app.use(CommitHistory).hasLanded(repository, head, tip, inherited));
+    const { tips = [], inherited } = (await findTaskBase(call.app, repository, { branch, head })) ?? {};
+    const isMerged = await call.app.use(CommitHistory).hasLandedInAny(repository, head, tips, inherited);
     return isMerged ? [] : [{ branch, base, obstacle: noWorktreeObstacle(branch) }];
   }
   const moved: MovedChild[] = [];

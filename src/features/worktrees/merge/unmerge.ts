@@ -1,6 +1,8 @@
 import { eq } from "drizzle-orm";
 import type { App } from "../../../core/app.ts";
 import { conflict, notFound } from "../../../core/errors.ts";
+import { findBranchAsBase } from "../../../system/git/bases.ts";
+import { shortRefName } from "../../../system/git/branches.ts";
 import { listWorktrees, type Worktree, worktreeLabel } from "../../../system/git/repository.ts";
 import { findCommit } from "../../../system/git/revisions.ts";
 import { assertPresent, type Scope } from "../../projects/index.ts";
@@ -40,6 +42,18 @@ export interface Unmerged {
   keptCopies?: string[];
 }
 
+/** For a merge that the local branch lacks. The queue pushes first, and that branch may have been unable to follow. */
+async function assertNotOnlyPushed(merge: MergeRecord): Promise<void> {
+  const { repository, into, after } = merge;
+  const upstream = (await findBranchAsBase(repository, `refs/heads/${into}`))?.upstream;
+  if (!upstream?.head || !(await isAncestor(repository, after, upstream.head))) return;
+  throw conflict(
+    "target_behind",
+    `${shortRefName(upstream.ref)} has the merge of ${worktreeLabel(merge)}, and your ${into} does not. Nothing was changed.`,
+    `Run \`git pull\` on ${into} first. \`wts wt restore\` brings back the task alone.`,
+  );
+}
+
 async function planTargetMove(app: App, merge: MergeRecord): Promise<TargetMove> {
   const { repository, into, before, after, undoneTo } = merge;
   const tip = await branchTip(repository, into);
@@ -53,6 +67,7 @@ async function planTargetMove(app: App, merge: MergeRecord): Promise<TargetMove>
   if (undoneTo && undoneTo !== before && (await isAncestor(repository, undoneTo, tip)))
     return { method: "reverted", ...stay, revert: undoneTo };
   if (!(await findCommit(repository, after))) return { method: "already_gone", ...stay };
+  if (!hasCommit) await assertNotOnlyPushed(merge);
 
   const checkout = await findCheckout(repository, into);
   const holder = tip === after ? await findOtherHolder(merge) : undefined;
