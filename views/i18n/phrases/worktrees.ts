@@ -24,8 +24,7 @@ export const worktreePhrases: Phrases = {
   "{1} has uncommitted work: {2}.": "W {1} jest niezatwierdzona praca: <2>.",
   "{1} has commits in submodules that no remote has: {2}.":
     "{1} ma w submodułach commity, których nie ma żadne zdalne repozytorium: <2>.",
-  "{1} has local changes in {2}, which this would overwrite. Nothing was changed.":
-    "<1> ma lokalne zmiany, które zostałyby nadpisane: <2>. Niczego nie zmieniono.",
+  "{1} has local changes in {2}, which this would overwrite.": "<1> ma lokalne zmiany, które zostałyby nadpisane: <2>.",
   "{1} is checked out in both {2} and {3}.": "Gałąź {1} jest wybrana zarówno w {2}, jak i w {3}.",
   "{1} is checked out in the main checkout, which cannot be found.":
     "Gałąź {1} jest wybrana w głównym drzewie, którego nie można znaleźć.",

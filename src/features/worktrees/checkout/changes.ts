@@ -76,6 +76,8 @@ export async function findFilesInTheWay(checkout: string, changes: Change[]): Pr
 }
 
 export function localChangesError(checkout: string, files: string[]): AppError {
-  const message = `${checkout} has local changes in ${clip(shortList(files), 1_000)}, which this would overwrite. Nothing was changed.`;
-  return conflict("local_changes", message, "Commit, stash or move them first.", { files: files.slice(0, 200) });
+  const message = `${checkout} has local changes in ${clip(shortList(files), 1_000)}, which this would overwrite.`;
+  return conflict("local_changes", message, "Nothing was changed. Commit, stash or move them first.", {
+    files: files.slice(0, 200),
+  });
 }
