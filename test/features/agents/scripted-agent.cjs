@@ -13,7 +13,8 @@ const args = process.argv.slice(2);
 const { HOME, PATH } = process.env;
 const option = (name) => (args.includes(name) ? args[args.indexOf(name) + 1] : undefined);
 const readJson = (file) => (file && fs.existsSync(file) ? JSON.parse(fs.readFileSync(file, "utf8")) : {});
-const inTerminal = Boolean(process.stdin.isTTY);
+// A look at `process.stdin` would make it non-blocking, and reading the prompt could then fail.
+const inTerminal = require("node:tty").isatty(0);
 const session = option("--resume") ?? option("resume") ?? option("--session") ?? `session-${process.pid}`;
 const turnsFile = path.join(HOME, `.turns-of-${session}`);
 fs.appendFileSync(turnsFile, ".");
