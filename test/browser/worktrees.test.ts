@@ -63,6 +63,31 @@ test("a task is started, reviewed, synced and merged, and the merge is undone", 
   expect(problems).toEqual([]);
 });
 
+test("the reader's own sync does not outdate their merge, even if an older page arrives after it", async () => {
+  await using box = new Sandbox();
+  const { main, feature, id } = await box.project();
+  box.commit(main, { "news.txt": "new" });
+  const { page } = await openDashboard(box, worktreeLink(id, feature, "merge").slice(1));
+  await page.locator("#sync").getByText("Sync with main").waitFor();
+  const [fetched, released] = [Promise.withResolvers(), Promise.withResolvers()];
+  const holdBack = async (route) => {
+    const response = await route.fetch();
+    fetched.resolve();
+    await released.promise;
+    await route.fulfill({ response });
+  };
+  await page.route("**/ui/page?*", holdBack, { times: 1 });
+  await page.evaluate(() => dispatchEvent(new StorageEvent("storage")));
+  await fetched.promise;
+  await press(page.locator("#sync"), "Sync with main");
+  await page.getByText("feature has all of main").waitFor();
+  released.resolve();
+  await page.locator("#sync").getByText("has all that is known of main").waitFor();
+
+  await press(page.locator("#merge"), "Merge into main");
+  expect(await page.getByText(/feature (is merged into main|has changed since)/).textContent()).toContain("is merged");
+});
+
 test("the merge page says what is not tested, and merges only what was there when it asked", async () => {
   await using box = new Sandbox();
   const { main, feature, id } = await box.project(`${QUICK_CONFIG}[presets.unit]\ncommand = ["false"]\n`);

@@ -1,6 +1,6 @@
 // What happens around an action: the question before it, the busy mark during it and the toast after it.
 import { all, byId, delegate, htmx, on } from "./dom.js";
-import { isLeaving, navigate, refresh } from "./page.js";
+import { isLeaving, load, navigate } from "./page.js";
 import { get } from "./session.js";
 
 function reportNoAnswer() {
@@ -64,7 +64,8 @@ on("wts:done", ({ url, from = "" }, { target }) => {
   if (target instanceof HTMLFormElement) target.closest("details.menu")?.removeAttribute("open");
   // Someone who has gone elsewhere in the meantime may be typing there.
   if (url && new URL(from, location.href).search === location.search) navigate(url);
-  else refresh();
+  // Not `refresh`, which would first show a page that was asked for before the action.
+  else void load();
 });
 
 /** A failure that the page itself shows in full is only named in its toast. */

@@ -1,5 +1,5 @@
 /** @typedef {{ sourceElement?: Element, confirm?: string, text: string, response?: { headers: Headers }, request: { headers: Record<string, string>, body: FormData } }} RequestContext */
-/** @typedef {{ ctx: RequestContext, data: string, status?: number, url?: string, from?: string, jobId?: string, issueRequest(): void, dropRequest(): void }} Detail */
+/** @typedef {{ ctx: RequestContext, data: string, status?: number, url?: string, from?: string, jobId?: string, isNewest?: boolean, issueRequest(): void, dropRequest(): void }} Detail */
 
 export const { htmx } = /** @type {{ htmx: import("htmx.org").Htmx }} */ (/** @type {unknown} */ (window));
 

@@ -99,7 +99,7 @@ export async function load() {
     else if (text !== shownText) await morph(text);
     shownText = text;
     document.documentElement.lang = byId("frame").lang;
-    document.dispatchEvent(new Event("wts:rendered"));
+    document.dispatchEvent(new CustomEvent("wts:rendered", { detail: { isNewest: id === newestLoad } }));
   } catch {
     markOffline();
   } finally {

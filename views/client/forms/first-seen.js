@@ -11,7 +11,8 @@ const remember = (button) => void firstSeen.set(button.id, button.getAttribute("
 // The reader knows of a change that they made themselves.
 for (const event of ["wts:arrived", "wts:done"]) on(event, () => firstSeen.clear());
 
-on("wts:rendered", () => {
+on("wts:rendered", ({ isNewest }) => {
+  if (!isNewest) return;
   for (const button of all("[data-as-first-seen]")) if (!firstSeen.has(button.id)) remember(button);
 });
 
