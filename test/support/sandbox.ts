@@ -71,6 +71,8 @@ export class Sandbox {
     for (const [name, content] of Object.entries(files)) {
       const path = resolve(folder, name);
       mkdirSync(dirname(path), { recursive: true });
+      // A link there leads to the machine's own program.
+      if (dirname(path) === this.bin) rmSync(path, { force: true });
       writeFileSync(path, content, { mode: String(content).startsWith("#!") ? 0o755 : 0o644 });
     }
   }
