@@ -36,7 +36,8 @@ async function runOne(
   log: Log,
 ): Promise<string | undefined> {
   const sharing = readWorktreeSettings(app.paths).dependencies;
-  const env = { ...childEnvironment(), ...(await sharingVariables(sharing, cwd)), ...variables };
+  const isNpmInstall = argv[0] === "npm" && ["ci", "install"].includes(argv[1] ?? "");
+  const env = { ...childEnvironment(), ...(await sharingVariables(sharing, cwd, isNpmInstall)), ...variables };
   const child = await app
     .use(Children)
     .spawn({ argv: withSharingOption(sharing, argv), cwd, env, capture: (stream) => log.capture(stream, secrets) });

@@ -30,10 +30,11 @@ export async function canClone(folder: string): Promise<boolean> {
 }
 
 /** Tells each package manager how to get files out of its store. */
-export async function sharingVariables(mode: SharingMode, worktree: string): Promise<Environment> {
+export async function sharingVariables(mode: SharingMode, worktree: string, isForNpm: boolean): Promise<Environment> {
   if (mode === "store") return { YARN_NM_MODE: "hardlinks-global" };
   return {
-    npm_config_package_import_method: "clone-or-copy",
+    // It is meant for an older pnpm, and npm would warn of it at each start.
+    ...(isForNpm ? {} : { npm_config_package_import_method: "clone-or-copy" }),
     pnpm_config_package_import_method: "clone-or-copy",
     YARN_NM_MODE: "classic",
     // Where uv cannot clone, it falls back on hard links.

@@ -107,3 +107,12 @@ test("the user's setting leaves a package manager its own store", async () => {
   expect(await method("linked")).toBe("method: \n");
   rmSync(box.configFile);
 });
+
+test("npm's install gets no setting of pnpm's, which it would warn of", async () => {
+  await using own = new Sandbox();
+  own.write(own.bin, { npm: '#!/bin/sh\necho "$1: $npm_config_package_import_method" >> npm.log\n' });
+  const setup = '[worktrees]\nsetup = [["npm", "ci"], ["npm", "run", "x"]]\n';
+  const { path } = await own.json(own.repository("app", { ".worktree-switcher.toml": setup }), "wt", "start", "task");
+  // A script may start pnpm.
+  expect(readFileSync(join(path, "npm.log"), "utf8")).toBe("ci: \nrun: clone-or-copy\n");
+});

@@ -14,13 +14,11 @@ async function listInstallerSettings(
 ): Promise<Environment> {
   const files = await git(root, ["ls-files", "-z", "--", "*package.json", "*package-lock.json", "*pnpm-lock.yaml"]);
   const hasBun = findProgram("bun", root, [join(root, "node_modules/.bin"), searchPath].join(delimiter));
-  const settings: Environment = { ...(await sharingVariables("copy", folder)), BUN_INSTALL_GLOBAL_STORE: "0" };
+  const usesNpm = files.includes("package-lock.json") && !files.includes("pnpm-lock.yaml");
+  const settings: Environment = { ...(await sharingVariables("copy", folder, usesNpm)), BUN_INSTALL_GLOBAL_STORE: "0" };
   // Only where it is needed: a program that an older Bun has compiled takes these options for its own arguments.
   // No hard link leads out of an overlay.
   if (process.platform === "linux" && !hasOverlay && hasBun && files) settings.BUN_OPTIONS = BUN_COPIES;
-  // It is meant for pnpm, and npm would warn of it at each start.
-  if (files.includes("package-lock.json") && !files.includes("pnpm-lock.yaml"))
-    delete settings.npm_config_package_import_method;
   return settings;
 }
 
