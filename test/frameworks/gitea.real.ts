@@ -252,7 +252,10 @@ test("an idle refresh asks Gitea as much for thirty worktrees as for three", asy
   const listWhenIdle = () =>
     until(async () => {
       const kinds = (await listRequestsOfRefresh(main, path)).map((url) => url.match(/(\w+)\?/)[1]);
-      return !kinds.includes("reviews") && kinds;
+      // All that changed in the newest second is listed again, and a page here holds only two.
+      const [newest, next] = await me("GET", "pulls?state=all&sort=recentupdate");
+      if (newest.updated_at !== next.updated_at) return !kinds.includes("reviews") && kinds;
+      await me("PATCH", `pulls/${newest.number}`, { title: `${newest.title}.` });
     });
   await addTasks(3, 3);
   expect(await listWhenIdle()).toEqual(["pulls", "status"]);
