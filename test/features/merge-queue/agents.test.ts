@@ -34,10 +34,12 @@ test("an agent's request waits for a person, who approves several at once, and o
   expect((await agent.call("get_merge_queue")).entries).toEqual([]);
 
   box.commit(c, { "unseen.txt": "" });
-  expect((await box.failure(main, "wt", "land", "a", "b", "c")).code).toBe("request_outdated");
+  const { code, hint } = await box.failure(main, "wt", "land", "a", "b", "c");
+  expect(code).toBe("request_outdated");
   expect(verdicts(await land("a", "b"))).toEqual({ a: "landed", b: "landed" });
   expect(has(main, "draft.txt")).toBe(true);
   expect((await agent.call("get_merge_queue", { worktrees: ["b"] })).entries).toMatchObject([{ state: "landed" }]);
+  expect(verdicts(await land(...hint.match(/`wts wt land (.*?)`/)[1].split(" ")))).toEqual({ c: "landed" });
 });
 
 test("a conflict goes back to the agent with its files, and the repair comes back to a person", async () => {

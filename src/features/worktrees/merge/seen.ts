@@ -45,10 +45,12 @@ function changedError(
   files: string[],
 ): AppError {
   const since = isRequest ? "the merge was requested" : "it was seen for this merge";
+  const name = worktreeName(task);
+  const asItIs = `${name} --snapshot ${now.tree.slice(0, 12)}`;
   return conflict(
     isRequest ? "request_outdated" : "worktree_changed",
     `${worktreeLabel(task)} has changed since ${since}${what}. Nothing was merged.`,
-    `Look at it with \`wts wt review ${worktreeName(task)}\`, then \`wts wt merge ${worktreeName(task)} --snapshot ${now.tree.slice(0, 12)}\`.`,
+    `Look at it with \`wts wt review ${name}\`, then \`wts wt merge ${asItIs}\`, or \`wts wt land ${asItIs}\` to queue it.`,
     { files: files.slice(0, 50), snapshot: now.tree },
   ).offering(showChangesRemedy(task));
 }
