@@ -55,6 +55,16 @@ test("submodules come from the local copies, and follow a merge, a sync and an u
   expect(status(main)).toBe("");
 });
 
+test("--carry leaves a submodule's own changes where they are, and says so", async () => {
+  const main = repository();
+  addSubmodule(main, repository(), "lib");
+  box.write(main, { "new.txt": "outside", "lib/b.txt": "inside" });
+  const { path, carried } = await box.json(main, "wt", "start", "task", "--carry");
+  expect(carried).toMatchObject({ files: 1, left: ["lib"] });
+  expect(read(main, "lib/b.txt")).toBe("inside");
+  expect(status(path)).toBe("?? new.txt");
+});
+
 test("a submodule with no local copy is cloned, or is named and left for the set-up", async () => {
   const [origin, library] = [repository(), repository()];
   addSubmodule(origin, library, "lib");
