@@ -35,8 +35,14 @@ function describeItem(item: inbox.InboxItem): string[] {
   }
   if (push) {
     const wish = push.proposal ? `open the pull request "${push.proposal.title}"` : `push to ${push.remoteUrl}`;
-    const command = `wt ${push.proposal ? "pr" : "push"} ${task} --commit ${push.commit.slice(0, 12)}`;
-    return [paint(undefined, `${push.requestedBy} asks to ${wish}`), ...describeWork(item), next(command)];
+    const command = `wt ${push.proposal ? "pr" : "push"} ${task}`;
+    return [
+      paint(undefined, `${push.requestedBy} asks to ${wish}`),
+      ...(push.replacing ? [paint("yellow", `It replaces ${push.replacing.slice(0, 12)} there.`)] : []),
+      ...describeWork(item),
+      paint("dim", `All of the request: wts ${command} --dry-run`),
+      next(`${command} --request ${push.requestId}`),
+    ];
   }
   if (queueEntry) {
     const why = `It did not land on ${queueEntry.into}. ${queueEntry.reason?.message ?? ""}`;
