@@ -8,7 +8,7 @@ import { draftProposal, MAX_SUMMARY_LENGTH, MAX_TITLE_LENGTH } from "./descripti
 import { KnownPullRequests } from "./known.ts";
 import { type Proposal, proposal, pullRequest } from "./model.ts";
 import { type Publication, type Published, publish, published, textVersion } from "./publish.ts";
-import { chooseDestination, describeContent } from "./push/plan.ts";
+import { chooseDestination, describeContent, describeRewrite } from "./push/plan.ts";
 import { pushApprovals, pushRequestView } from "./requests.ts";
 import { readTask } from "./task.ts";
 
@@ -115,7 +115,7 @@ export const checkPush = defineOperation({
       ...(drafted instanceof AppError
         ? { obstacle: drafted.toJSON() }
         : { proposal: drafted, textVersion: drafted && textVersion(drafted) }),
-      notes: await describeContent(task),
+      notes: [...(destination ? await describeRewrite(task, destination) : []), ...(await describeContent(task))],
       pullRequest: app.use(KnownPullRequests).find(task.worktree),
       request: request && pushApprovals.describe(app, request),
       requestOutdated: request !== undefined && request.commit !== task.head,

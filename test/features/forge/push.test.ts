@@ -109,6 +109,47 @@ test.each(["ann@example.com", "test@example.com"])(
   },
 );
 
+test.each([
+  ["rebased", []],
+  ["reworded, and the task was rebased after that", ["-m", "Work on task", "-m", "Signed-off-by: Ann"]],
+])("a branch is not put back that somebody else has %s", async (_, message) => {
+  const made = await pushedTask();
+  const { origin, task } = made;
+  const clone = `${task}-ann`;
+  pushAsColleague(box, origin, "main", { "ann.txt": "" });
+  box.git(task, "clone", "-q", "-b", "task", origin, clone);
+  box.git(clone, "rebase", "-q", "origin/main");
+  if (message.length > 0) box.git(clone, "commit", "-q", "--amend", ...message);
+  box.git(clone, "push", "-qf");
+  if (message.length > 0) rebaseOntoNewMain(made);
+  box.git(task, "fetch", "-q");
+  expect((await box.wts(task, "wt", "push", "--dry-run")).stdout).toContain(`replaces ${head(box, clone).slice(0, 7)}`);
+  expect((await box.failure(task, "wt", "push")).code).toBe("push_rejected");
+  expect(head(box, origin, "task")).toBe(head(box, clone));
+});
+
+test("a colleague's commit that was copied may be replaced", async () => {
+  const made = await pushedTask();
+  const theirs = pushAsColleague(box, made.origin, "task", { "ann.txt": "" });
+  rebaseOntoNewMain(made);
+  box.git(made.task, "fetch", "-q");
+  box.git(made.task, "cherry-pick", theirs);
+  expect((await box.json(made.task, "wt", "push")).replacing).toBe(theirs);
+});
+
+test("the way out of a refused push copies none of the commits that a sync has brought", async () => {
+  const { origin, task } = await pushedTask();
+  pushAsColleague(box, origin, "task", { "ann.txt": "" });
+  box.commit(task, { "mine.txt": "" });
+  expect((await box.failure(task, "wt", "push")).hint).toContain("git pull --rebase");
+  pushAsColleague(box, origin, "main", { "main.txt": "" });
+  await box.json(task, "wt", "sync", "--fetch");
+  const { hint } = await box.failure(task, "wt", "push");
+  await box.spawn(task, ["sh", "-c", `${hint.match(/`(.*)`/)[1]} --no-edit`]).done;
+  await box.json(task, "wt", "push");
+  expect(box.git(origin, "diff", "--name-only", "main...task")).toBe("ann.txt\nmine.txt\nname.txt");
+});
+
 test("commits that were pushed to the remote's address, and so left no record, are not replaced", async () => {
   const { main, origin, task } = taskWithOrigin();
   // A new Git knows a remote by its exact address.

@@ -77,6 +77,8 @@ export const landingHints: Hints = {
   "Push it first: `git push {1}`.": "Najpierw ją wypchnij: `git push {1}`.",
   "Take them in with `git pull --rebase {1}` in {2}, then push again.":
     "Pobierz je przez `git pull --rebase {1}` w {2}, a potem wypchnij ponownie.",
+  "Take them in with `git pull --no-rebase {1}` in {2}, then push again.":
+    "Pobierz je przez `git pull --no-rebase {1}` w {2}, a potem wypchnij ponownie.",
   "If nobody builds on them, replace them with `git push {1}` in {2}.":
     "Jeśli nikt na nich nie pracuje, zastąp je przez `git push {1}` w {2}.",
   "Run `git fetch {1}`, and take those commits in.": "Uruchom `git fetch {1}` i włącz te commity do swojej gałęzi.",

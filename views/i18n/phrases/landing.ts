@@ -61,9 +61,12 @@ export const landingPhrases: Phrases = {
   "Its summary was edited on the forge, and is kept as it is.":
     "Jego opis zmieniono w serwisie, więc zostaje bez zmian.",
   "It was pointed at {1} on the forge, and stays so.": "W serwisie skierowano go do {1} i tak zostaje.",
+  "It is already open for review, and stays so.": "Jest już otwarty do przeglądu i tak zostaje.",
   "It is closed. Reopen it on the forge, or commit more.":
     "Jest zamknięty. Otwórz go ponownie w serwisie albo dodaj commity.",
   "This approved request {1} by {2}.": "Zatwierdzono tym prośbę {1}, którą składa <2>.",
+  "It replaces {1} on {2}, unless that would lose somebody's work.":
+    "Zastąpi {1} w {2}, chyba że przepadłaby czyjaś praca.",
   "Uncommitted work is left out: {1}.": "Pominięto niezatwierdzoną pracę: <1>.",
   "token_file and ca_file are for Gitea and Forgejo; gh and glab have settings of their own":
     "token_file i ca_file służą do Gitei i Forgejo; gh i glab mają własne ustawienia",

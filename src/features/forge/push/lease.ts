@@ -27,14 +27,17 @@ interface Commit {
   email: string;
   /** A rebase keeps these, even where it has to change the patch. */
   identity: string;
+  body: string;
+  committedAt: number;
   label: string;
 }
 
 async function listCommits(cwd: string, options: string[], revisions: string[]): Promise<Commit[]> {
-  const args = ["rev-list", "--topo-order", "--no-commit-header", "--format=%H%x00%P%x00%ae%x00%at%x00%an%x00%s"];
+  const format = "--format=%H%x00%P%x00%ae%x00%at%x00%ct%x00%an%x00%s%x00%b%x00";
+  const args = ["rev-list", "--topo-order", "--no-commit-header", format];
   const rows = await git(cwd, [...args, ...options, "--stdin"], { input: revisions.join("\n") });
-  return rows.split("\n").flatMap((row) => {
-    const [id, parents = "", email = "", time, author, subject] = row.split("\0");
+  return rows.split("\0\n").flatMap((row) => {
+    const [id, parents = "", email = "", time, committedAt, author, subject, body = ""] = row.split("\0");
     if (!id) return [];
     const label = clip(plainLine(`${id.slice(0, 7)} by ${author} (${subject})`), 120);
     return {
@@ -42,6 +45,8 @@ async function listCommits(cwd: string, options: string[], revisions: string[]):
       isMerge: parents.includes(" "),
       email: email.toLowerCase(),
       identity: `${email} ${time} ${subject}`,
+      body,
+      committedAt: Number(committedAt),
       label,
     };
   });
@@ -55,28 +60,36 @@ function toIds(commits: Commit[]): Set<string> {
   return new Set(commits.map(({ id }) => id));
 }
 
+async function listEarlierTips(cwd: string, ref: string): Promise<string[]> {
+  return (await tryGit(cwd, ["rev-list", "--walk-reflogs", ref, "--"]))?.split("\n").filter(Boolean) ?? [];
+}
+
 /**
- * The remote's commits that must not be replaced: those that this branch never had, fetched or not, unless it has an
- * exact copy; and other people's that it had and dropped.
+ * The remote's commits that must not be replaced: those that this branch never had, fetched or not, unless it has made
+ * an exact copy; and other people's that it had and dropped.
  */
 async function listLostCommits(
   app: App,
-  { cwd, repository, branch, head, theirs, baseTips }: Rewrite,
+  { cwd, repository, branch, head, destination, theirs, baseTips }: Rewrite,
 ): Promise<Commit[]> {
-  const [reflog, identity] = await Promise.all([
-    tryGit(cwd, ["rev-list", "--walk-reflogs", `refs/heads/${branch}`, "--"]),
+  const [ourTips, theirTips, identity] = await Promise.all([
+    listEarlierTips(cwd, `refs/heads/${branch}`),
+    listEarlierTips(cwd, remoteBranch(destination.remote, destination.branch).ref),
     tryGit(cwd, ["var", "GIT_AUTHOR_IDENT"]),
   ]);
-  const [replaced, uncopied, neverHad, present] = await Promise.all([
+  const [replaced, uncopied, neverHad, present, neverPushed] = await Promise.all([
     listCommits(cwd, [], [theirs, ...not([head, ...baseTips])]),
     listCommits(cwd, ["--left-only", "--cherry-pick"], [`${theirs}...${head}`]).then(toIds),
-    listCommits(cwd, ["--ignore-missing"], [theirs, ...not([head, ...(reflog ? reflog.split("\n") : [])])]).then(toIds),
+    listCommits(cwd, ["--ignore-missing"], [theirs, ...not([head, ...ourTips])]).then(toIds),
     listCommits(cwd, [], [head, `^${theirs}`]),
+    listCommits(cwd, ["--ignore-missing"], [head, ...not([theirs, ...theirTips])]),
   ]);
   const identities = new Set(present.map((one) => one.identity));
-  const unseen = replaced.filter(
-    (one) => neverHad.has(one.id) && (uncopied.has(one.id) || !identities.has(one.identity)),
-  );
+  // After a rebase on the forge, ours is the original and no copy: it is older, or the remote had it before.
+  const isCopied = ({ id, identity, body, committedAt }: Commit): boolean =>
+    !uncopied.has(id) &&
+    neverPushed.some((ours) => ours.identity === identity && ours.body === body && ours.committedAt >= committedAt);
+  const unseen = replaced.filter((one) => neverHad.has(one.id) && !isCopied(one));
   if (unseen.length > 0) return unseen;
 
   const user = identity?.match(/<(.*)>/)?.[1]?.toLowerCase();
@@ -91,8 +104,21 @@ async function listLostCommits(
   return dropped;
 }
 
-function rejectedError({ cwd, destination: { remote, branch } }: Rewrite, what: string): AppError {
-  const pull = `git pull --rebase ${shellWord(remote)} ${shellWord(branch)}`;
+/** Whether a rebase onto the remote's branch would copy more than the task's own commits, as it does after a sync. */
+async function wouldCopyOthers({ cwd, head, destination, theirs, baseTips }: Rewrite): Promise<boolean> {
+  const pushed = not([theirs, remoteBranch(destination.remote, destination.branch).ref]);
+  const count = (...more: string[]): Promise<string> =>
+    git(cwd, ["rev-list", "--count", "--ignore-missing", head, ...pushed, ...more, "--"]);
+  return (await count()) !== (await count("--no-merges", ...not(baseTips)));
+}
+
+async function rejectedError(rewrite: Rewrite, what: string): Promise<AppError> {
+  const {
+    cwd,
+    destination: { remote, branch },
+  } = rewrite;
+  const how = (await wouldCopyOthers(rewrite)) ? "--no-rebase" : "--rebase";
+  const pull = `git pull ${how} ${shellWord(remote)} ${shellWord(branch)}`;
   return conflict(
     "push_rejected",
     `${remote}/${branch} has ${what}. Nothing was pushed.`,
@@ -119,8 +145,9 @@ function unseenError({ cwd, destination: { remote, branch }, theirs }: Rewrite):
 /** Throws unless replacing the remote's branch with the task's loses nobody's work. */
 export async function assertMayReplace(app: App, rewrite: Rewrite): Promise<void> {
   if (!(await findCommit(rewrite.cwd, rewrite.theirs)))
-    throw rejectedError(rewrite, "commits that are not fetched yet");
+    throw await rejectedError(rewrite, "commits that are not fetched yet");
   const lost = (await listLostCommits(app, rewrite)).map(({ label }) => label);
-  if (lost.length > 0) throw rejectedError(rewrite, `commits that this push would overwrite: ${shortList(lost, 5)}`);
+  if (lost.length > 0)
+    throw await rejectedError(rewrite, `commits that this push would overwrite: ${shortList(lost, 5)}`);
   if (!(await wasSeen(rewrite))) throw unseenError(rewrite);
 }

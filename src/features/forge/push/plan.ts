@@ -88,6 +88,13 @@ export async function describeContent({ repository, worktree, head, base }: Task
   ];
 }
 
+/** Says, without the network, that a push would not simply add to what was last fetched. */
+export async function describeRewrite({ repository, head }: Task, { remote, branch }: Destination): Promise<string[]> {
+  const theirs = (await readBranches(repository)).tips.get(remoteBranch(remote, branch).ref);
+  if (!theirs || (await isAncestor(repository, theirs, head))) return [];
+  return [`It replaces ${theirs.slice(0, 7)} on ${remote}/${branch}, unless that would lose somebody's work.`];
+}
+
 /** Works out a push, and changes nothing. */
 export async function planPush({ app, signal }: Call, task: Task): Promise<PushPlan> {
   const { repository, worktree, branch, head, base, remotes } = task;
