@@ -54,6 +54,8 @@ export interface ForgeClient {
   listCommits(number: number, signal: AbortSignal): Promise<string[]>;
   readBody(number: number, signal: AbortSignal): Promise<string>;
   readFeedback(pullRequest: PullRequest, signal: AbortSignal): Promise<Feedback>;
+  /** The title that a draft needs to stay one. */
+  asDraftTitle(title: string): string;
   /** Returns its number. */
   create(pullRequest: NewPullRequest, signal: AbortSignal): Promise<number>;
   edit(number: number, edit: PullRequestEdit, signal: AbortSignal): Promise<void>;

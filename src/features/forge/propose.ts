@@ -33,12 +33,14 @@ export async function planEdit(
   const { body, keptSummary } = reviseBody(present, proposal);
   const hasOtherBase = open.base !== proposal.base;
   const movesBase = hasOtherBase && isOurBase(present, open.base);
+  const title = open.state === "draft" ? client.asDraftTitle(proposal.title) : proposal.title;
   const edit: PullRequestEdit = {
     ...(body !== present && { body }),
-    ...(proposal.isTitleGiven && proposal.title !== open.title && { title: proposal.title }),
+    ...(proposal.isTitleGiven && title !== open.title && { title }),
     ...(movesBase && { base: proposal.base }),
   };
   const notes = [
+    ...(proposal.draft && open.state !== "draft" ? ["It is already open for review, and stays so."] : []),
     ...(keptSummary ? ["Its summary was edited on the forge, and is kept as it is."] : []),
     ...(hasOtherBase && !movesBase ? [`It was pointed at ${open.base} on the forge, and stays so.`] : []),
   ];

@@ -236,9 +236,13 @@ export class Gitea implements ForgeClient {
     return { failingChecks, comments };
   }
 
+  asDraftTitle(title: string): string {
+    return /^(WIP:|\[WIP\])/i.test(title) ? title : `WIP: ${title}`;
+  }
+
   async create({ source, branch, base, title, body, draft }: NewPullRequest, signal: AbortSignal): Promise<number> {
     const head = source === this.path ? branch : `${source.split("/")[0]}:${branch}`;
-    const fields = { head, base, body, title: draft ? `WIP: ${title}` : title };
+    const fields = { head, base, body, title: draft ? this.asDraftTitle(title) : title };
     const created = await this.api.json({ method: "POST", path: `${this.root}/pulls`, body: fields, signal }, found);
     this.remember(created);
     return created.number;

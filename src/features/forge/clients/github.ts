@@ -211,6 +211,10 @@ export class GitHub implements ForgeClient {
     };
   }
 
+  asDraftTitle(title: string): string {
+    return title;
+  }
+
   async create({ source, branch, ...rest }: NewPullRequest, signal: AbortSignal): Promise<number> {
     const from =
       source === this.path ? { head: branch } : { head: `${source.split("/")[0]}:${branch}`, head_repo: source };

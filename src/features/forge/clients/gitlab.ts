@@ -162,12 +162,16 @@ export class GitLab implements ForgeClient {
     return { failingChecks: await this.readFailingChecks(pullRequest, signal), comments };
   }
 
+  asDraftTitle(title: string): string {
+    return /^(Draft:|\[Draft\]|\(Draft\))/i.test(title) ? title : `Draft: ${title}`;
+  }
+
   async create({ source, branch, base, title, body, draft }: NewPullRequest, signal: AbortSignal): Promise<number> {
     const readTarget = { method: "GET", path: projectPath(this.path), signal } as const;
     const target = source === this.path ? undefined : await this.api.json(readTarget, z.object({ id: z.int() }));
     const fields = {
       ...{ source_branch: branch, target_branch: base, target_project_id: target?.id },
-      ...{ title: draft ? `Draft: ${title}` : title, description: body },
+      ...{ title: draft ? this.asDraftTitle(title) : title, description: body },
     };
     const request = { method: "POST", path: `${projectPath(source)}/merge_requests`, body: fields, signal } as const;
     return (await this.api.json(request, z.object({ iid: z.int() }))).iid;
