@@ -138,6 +138,7 @@ test("a stack is proposed parent by parent, and an agent's pull request is sent 
   expect(opened.body).toContain("What the person reads");
   expect((await agent.call("get_pull_request")).number).toBe(2);
 
+  expect((await box.json(parent, "wt", "pr", "--title", "Renamed")).state).toBe("draft");
   await me("PATCH", "pulls/1", { title: "The parent" });
   await squash(1);
   box.git(main, "config", "remote.origin.proxy", `http://127.0.0.1:${await freePort()}`);
@@ -190,6 +191,14 @@ test("pr:123 is found among many, keeps its base, and neither runs nor is pushed
   expect(has(box.home, "hook-ran")).toBe(true);
   expect((await ann("GET", "pulls/1")).body).toBe("By Ann");
   expect((await box.failure(main, "wt", "push", "pr:2")).message).toContain(fork);
+
+  expect((await box.json(main, "wt", "pr", "pr:2")).notes.join()).toContain("only shown");
+  pushAsColleague(box, gitea.ann.remote(fork), "mine", { "newer.txt": "" });
+  const advice = await until(async () =>
+    (await box.json(main, "wt", "pr", "pr:2")).notes.join().match(/lacks.*?`wts (.*?)`.*`wts (.*?)`/),
+  );
+  await box.json(main, ...advice[1].split(" "));
+  expect(has((await box.json(main, ...advice[2].split(" "))).path, "newer.txt")).toBe(true);
 
   box.git(main, "remote", "add", "fork", gitea.ann.remote(fork));
   box.git(main, "config", "remote.pushDefault", "fork");

@@ -19,7 +19,7 @@ export const forgeFeature: Feature = {
   contributions: [
     factsProviders.provide(pullRequestFacts),
     listingNotices.provide((app, repository) => app.use(Refreshes).findNotice(repository)),
-    mergedElsewhere.provide((app, task) => app.use(KnownPullRequests).findMerged(task)),
+    mergedElsewhere.provide((app, task) => app.use(KnownPullRequests).findMerge(task)),
     commitHolders.provide(async (app, task) => (await pushApprovals.find(app, task)) && "a request to push it"),
     pullRequestBases.provide(findPullRequestBase),
     briefingParagraphs.provide(briefOnPullRequest),

@@ -5,6 +5,7 @@ import { eq } from "drizzle-orm";
 import type { App } from "../../core/app.ts";
 import { Serial } from "../../core/jobs/serial.ts";
 import type { Worktree } from "../../system/git/repository.ts";
+import { type RemoteMerge, rememberRemoteMerge } from "../worktrees/index.ts";
 import { ForgeClients } from "./clients/index.ts";
 import { choosePullRequest, type ForgeClient, isOpen, type PullRequest } from "./model.ts";
 import type { Search } from "./remotes.ts";
@@ -42,11 +43,10 @@ export class KnownPullRequests {
     return this.findRow(task)?.pullRequest;
   }
 
-  /** The task's pull request, if that is merged and had the task's commit. Others may have come after it there. */
-  findMerged(task: Worktree): PullRequest | undefined {
+  findMerge(task: Worktree): RemoteMerge | undefined {
     const { pullRequest, commits } = this.findRow(task) ?? {};
-    if (pullRequest?.state !== "merged" || !task.head) return undefined;
-    return pullRequest.head === task.head || commits?.includes(task.head) ? pullRequest : undefined;
+    if (pullRequest?.state !== "merged") return undefined;
+    return { commits: [pullRequest.head, ...(commits ?? [])], mergeCommit: pullRequest.mergeCommit };
   }
 
   async forget(worktreeId: string): Promise<void> {
@@ -55,7 +55,12 @@ export class KnownPullRequests {
   }
 
   /** Asks each forge once for all of its tasks. */
-  async lookUp(searches: TaskSearch[], signal: AbortSignal, options: { exact: boolean }): Promise<void> {
+  async lookUp(
+    repository: string,
+    searches: TaskSearch[],
+    signal: AbortSignal,
+    options: { exact: boolean },
+  ): Promise<void> {
     for (const [key, group] of Map.groupBy(searches, ({ forge }) => `${forge.url}/${forge.path}`)) {
       const client = await this.app.use(ForgeClients).get((group[0] as TaskSearch).forge);
       const ask = async (): Promise<void> => {
@@ -67,6 +72,7 @@ export class KnownPullRequests {
         for (const search of group) await this.record(client, search, choosePullRequest(all, search.wanted), signal);
       };
       await this.lookups.run(key, ask, signal);
+      for (const { task } of group) await rememberRemoteMerge(this.app, repository, task);
     }
   }
 

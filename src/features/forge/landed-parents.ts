@@ -2,7 +2,7 @@ import type { App } from "../../core/app.ts";
 import { toAppError } from "../../core/errors.ts";
 import { debug } from "../../system/diagnostics.ts";
 import type { Worktree } from "../../system/git/repository.ts";
-import { fetchBases, findTaskBases } from "../worktrees/index.ts";
+import { fetchBases, findRemoteMerge, findTaskBases } from "../worktrees/index.ts";
 import { KnownPullRequests } from "./known.ts";
 
 /** Fetches what a merged parent has become, so that its children have their new base from the moment that we know. */
@@ -14,10 +14,11 @@ export class LandedParents {
 
   async fetch(repository: string, tasks: Worktree[], signal: AbortSignal): Promise<void> {
     const { app } = this;
-    const merged = tasks.flatMap((task) => {
-      const url = app.use(KnownPullRequests).findMerged(task)?.url;
-      return url && !this.fetched.has(url) ? { task, url } : [];
-    });
+    const merged: { task: Worktree; url: string }[] = [];
+    for (const task of tasks) {
+      const url = app.use(KnownPullRequests).find(task)?.url;
+      if (url && !this.fetched.has(url) && (await findRemoteMerge(app, repository, task))) merged.push({ task, url });
+    }
     const bases = merged.length > 0 ? await findTaskBases(app, repository, tasks) : [];
     const parents = merged.filter(({ task }) => bases.some((base) => base?.name === task.branch));
     if (parents.length === 0) return;

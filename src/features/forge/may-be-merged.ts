@@ -17,12 +17,14 @@ async function mayBeMergedOnForge(app: App, repository: string, task: Worktree):
   const search = await planSearch(repository, forges, await recallRemoteSettings(repository), branch, base);
   if (!search || !(await hasUnmergedCommits(app, repository, task))) return false;
   const known = app.use(KnownPullRequests).find(task);
-  if (known?.head === head || "number" in search.wanted) return true;
+  const history = app.use(CommitHistory);
+  const lastWork = (await history.listBeforeSyncs(repository, branch, head)).at(-1) ?? head;
+  if (known?.head === head || known?.head === lastWork || "number" in search.wanted) return true;
   const pushed = remotes.flatMap((remote) => tips.get(remoteBranch(remote, branch).ref) ?? []);
-  if (pushed.length > 0) return app.use(CommitHistory).holds(repository, pushed, head);
+  if (pushed.length > 0) return history.holds(repository, pushed, lastWork);
   // A forge may delete a merged branch, and a fetch then prunes it here.
   if (known || settings.get(`branch.${branch}.merge`) === `refs/heads/${branch}`) return true;
-  return (await findUnrecordedPush(repository, branch, [`${head}^!`], {})) !== undefined;
+  return (await findUnrecordedPush(repository, branch, [`${lastWork}^!`], {})) !== undefined;
 }
 
 export async function mayAnyBeMergedOnForge(app: App, repository: string, tasks: Worktree[]): Promise<boolean> {

@@ -4,10 +4,9 @@ import { type Call, defineOperation } from "../../core/operations/operation.ts";
 import { shellWord } from "../../system/text.ts";
 import { AgentMessages } from "../agents/index.ts";
 import { projectField, resolveScope, type Target, targetFields } from "../projects/index.ts";
-import { resolveTask } from "../worktrees/index.ts";
+import { findRemoteMerge, resolveTask } from "../worktrees/index.ts";
 import { ForgeClients } from "./clients/index.ts";
 import { type FeedbackReport, reportFeedback } from "./feedback.ts";
-import { KnownPullRequests } from "./known.ts";
 import { mayAnyBeMergedOnForge } from "./may-be-merged.ts";
 import { type PullRequest, pullRequest } from "./model.ts";
 import { Refreshes } from "./refresh.ts";
@@ -117,7 +116,7 @@ export const refreshPullRequests = defineOperation({
     if (!forPruning) return ask(waitMs);
     const isOpenQuestion = await mayAnyBeMergedOnForge(app, repository, worktrees);
     const answer = isOpenQuestion ? await ask(refreshes.wasJustSilent(repository) ? 0 : waitMs) : { answered: false };
-    const merged = worktrees.filter((task) => app.use(KnownPullRequests).findMerged(task));
-    return { ...answer, merged: merged.map(({ path }) => path) };
+    const merges = await Promise.all(worktrees.map((task) => findRemoteMerge(app, repository, task)));
+    return { ...answer, merged: worktrees.filter((_, index) => merges[index]).map(({ path }) => path) };
   },
 });

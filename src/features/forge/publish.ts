@@ -5,7 +5,14 @@ import type { Call } from "../../core/operations/operation.ts";
 import { digest } from "../../system/secrets.ts";
 import { shellWord } from "../../system/text.ts";
 import type { Scope } from "../projects/index.ts";
-import { assertSettled, rereadWorktree } from "../worktrees/index.ts";
+import {
+  assertSettled,
+  fetchBases,
+  isAncestor,
+  isTaskMerged,
+  requireTaskBase,
+  rereadWorktree,
+} from "../worktrees/index.ts";
 import { asInertMarkdown, draftProposal, type GivenText } from "./description/draft.ts";
 import { KnownPullRequests } from "./known.ts";
 import { isOpen, type Proposal, type PullRequest, pullRequest } from "./model.ts";
@@ -86,15 +93,30 @@ async function chooseProposal(
 }
 
 /** Somebody else's pull request is not ours to edit, and one that has ended with this very commit is not opened anew. */
-function explainWhyOnlyShown({ app }: Call, task: Task, found: PullRequest | undefined): string | undefined {
-  const { checkedOutNumber, branch, head, worktree } = task;
+async function explainWhyOnlyShown(
+  { app }: Call,
+  task: Task,
+  found: PullRequest | undefined,
+): Promise<string | undefined> {
+  const { repository, checkedOutNumber, branch, head, worktree } = task;
   if (checkedOutNumber && !found)
     throw notFound("pull_request_not_found", `There is no pull request ${checkedOutNumber}.`, "Check its number.");
+  if (checkedOutNumber && found && !(await isAncestor(repository, found.head, head)))
+    return `It has commits that this worktree lacks. To get them, run \`wts wt remove ${shellWord(branch)} --force\`, which saves your work, and then \`wts wt start pr:${checkedOutNumber}\`.`;
   if (checkedOutNumber) return `It is only shown. \`wts wt push ${shellWord(branch)}\` adds your commits to it.`;
-  if (app.use(KnownPullRequests).findMerged(worktree)) return "It is merged. `wts wt prune` removes the worktree.";
+  if (found?.state === "merged" && (await isTaskMerged(app, repository, worktree)))
+    return "It is merged. `wts wt prune` removes the worktree.";
   return found?.state === "closed" && found.head === head
     ? "It is closed. Reopen it on the forge, or commit more."
     : undefined;
+}
+
+/** A task that has gone on after its merge is described by its new commits alone, which takes the base as it is now. */
+async function afterEarlierMerge(call: Call, task: Task, found: PullRequest | undefined): Promise<Task> {
+  if (found?.state !== "merged") return task;
+  const { repository, worktree } = task;
+  await fetchBases(call, repository, [worktree]);
+  return { ...task, base: await requireTaskBase(call.app, repository, worktree) };
 }
 
 async function askForApproval(
@@ -144,10 +166,10 @@ async function publishTask(call: Call, task: Task, publication: Publication): Pr
   if (expectedHead && !task.head.startsWith(expectedHead)) throw changedError(task, request, "it is at another commit");
 
   const found = text && (await lookUpPullRequest(app, task, signal));
-  const whyOnlyShown = text && explainWhyOnlyShown(call, task, found);
+  const whyOnlyShown = text && (await explainWhyOnlyShown(call, task, found));
   if (whyOnlyShown) return describe(task, "unchanged", { pullRequest: found, notes: [whyOnlyShown] });
   const open = found && isOpen(found) ? found : undefined;
-  const proposal = text && (await chooseProposal(call, task, publication));
+  const proposal = text && (await chooseProposal(call, await afterEarlierMerge(call, task, found), publication));
   const plan = await planPush(call, task);
   if (request) assertAsRequested(task, request, plan);
   if (proposal && !open) await assertBasePublished(call, task, proposal.base);

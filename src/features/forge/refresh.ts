@@ -125,7 +125,7 @@ export class Refreshes {
 
   private async ask(repository: string, searches: TaskSearch[]): Promise<void> {
     const { signal } = this.stopping;
-    await this.app.use(KnownPullRequests).lookUp(searches, signal, { exact: false });
+    await this.app.use(KnownPullRequests).lookUp(repository, searches, signal, { exact: false });
     await this.app.use(LandedParents).fetch(
       repository,
       searches.map(({ task }) => task),

@@ -65,9 +65,14 @@ export async function lookUpPullRequest(
 ): Promise<PullRequest | undefined> {
   const search = requireSearch(app, task);
   const known = app.use(KnownPullRequests);
-  await known.lookUp([{ ...search, wanted: number ? { number } : search.wanted, task: task.worktree }], signal, {
-    exact: true,
-  });
+  await known.lookUp(
+    task.repository,
+    [{ ...search, wanted: number ? { number } : search.wanted, task: task.worktree }],
+    signal,
+    {
+      exact: true,
+    },
+  );
   app.use(Refreshes).retrySoon(task.repository);
   return known.find(task.worktree);
 }

@@ -4,13 +4,15 @@ import { git, tryGit } from "../../system/git/run.ts";
 import { Footprint } from "./forecast/footprint.ts";
 import { TrialMerges } from "./forecast/trial-merges.ts";
 import { historyKey, Memo } from "./memo.ts";
-import { RESTORED } from "./refs.ts";
+import { RESTORED, SYNCED_WITH } from "./refs.ts";
 import { TipMoves } from "./tip-moves.ts";
 
 /** How many of the target's commits are tried as the one that took a branch in. */
 const MAX_LANDINGS_TRIED = 30;
 /** Of a branch's moves that made a commit, how many of the latest are looked for in it. */
 const MAX_MOVES_TRIED = 10;
+/** GitHub lists no more of a pull request's commits. */
+const MAX_LATEST = 250;
 const MAKES_A_COMMIT =
   /^(commit|cherry-pick|revert|am|merge .*: Merge made|(rebase|pull).*\((pick|continue|finish)\): (?!returning))/;
 const FROM_A_REMOTE = /^branch: Created from refs\/remotes\/[^/]+\/(.*)/;
@@ -19,6 +21,17 @@ const FROM_A_REMOTE = /^branch: Created from refs\/remotes\/[^/]+\/(.*)/;
 interface Move {
   commit: string;
   action: string;
+}
+
+function parseMoves(log: string): Move[] {
+  return log.split("\n").map((line) => {
+    const [commit = "", ...words] = line.split(" ");
+    return { commit, action: words.join(" ") };
+  });
+}
+
+function readReflog(cwd: string, ref: string): Promise<string | undefined> {
+  return tryGit(cwd, ["log", "--walk-reflogs", "--format=%H %gs", ref, "--"]);
 }
 
 /** A rebase that had nothing to copy ends on the very commit that it was onto. */
@@ -49,6 +62,7 @@ export class CommitHistory {
   private readonly steps = new Memo<Step[]>(20);
   private readonly landings = new Memo<boolean>(2_000);
   private readonly origins = new Memo<Origin>(2_000);
+  private readonly commitLists = new Memo<string[]>(200);
   private readonly rewrites = new Memo<boolean>(2_000);
 
   constructor(private readonly app: App) {}
@@ -126,22 +140,35 @@ export class CommitHistory {
   /** For a branch that its base contains. Without a reflog, one that is at the base's tip is taken to have just started. */
   findOrigin(repository: string, { head, branch, path, missing }: Worktree, isTip: boolean): Promise<Origin> {
     return this.origins.get(repository, `${path} ${branch} ${head} ${isTip}`, async () => {
-      const movesOf = (cwd: string, ref: string): Promise<string | undefined> =>
-        tryGit(cwd, ["log", "--walk-reflogs", "--format=%H %gs", ref, "--"]);
-      const ofBranch = branch ? await movesOf(repository, `refs/heads/${branch}`) : undefined;
+      const ofBranch = branch ? await readReflog(repository, `refs/heads/${branch}`) : undefined;
       // A restored branch has lost its reflog, but its worktree has not.
       const moves =
-        !missing && (!branch || ofBranch === `${head} ${RESTORED}`) ? await movesOf(path, "HEAD") : ofBranch;
+        !missing && (!branch || ofBranch === `${head} ${RESTORED}`) ? await readReflog(path, "HEAD") : ofBranch;
       if (!moves) return isTip ? "started" : "made";
-      const all = moves.split("\n").map((line): Move => {
-        const [commit = "", ...words] = line.split(" ");
-        return { commit, action: words.join(" ") };
-      });
+      const all = parseMoves(moves);
       // A commit that was taken back with a reset is no work of this branch's any more.
       for (const { commit } of all.filter(madeACommit).slice(0, MAX_MOVES_TRIED))
         if (head && (await this.hasLanded(repository, commit, head))) return "made";
       return branch && all.some(({ action }) => FROM_A_REMOTE.exec(action)?.[1] === branch) ? "fetched" : "started";
     });
+  }
+
+  /** The earlier commits of a branch from which only our syncs have brought it to `head`. */
+  listBeforeSyncs(repository: string, branch: string, head: string): Promise<string[]> {
+    return this.commitLists.get(repository, `${branch} ${head}`, async () => {
+      const all = parseMoves((await readReflog(repository, `refs/heads/${branch}`)) ?? "");
+      const moves = all.slice(all.findLastIndex(({ commit }) => commit === head));
+      const syncs = moves.findIndex(({ action }) => !action.startsWith(`${SYNCED_WITH} `));
+      return moves.slice(1, syncs + 1).map(({ commit }) => commit);
+    });
+  }
+
+  /** `head` and its nearest ancestors, each before its parents. */
+  listLatest(repository: string, head: string): Promise<string[]> {
+    const args = ["rev-list", "--topo-order", `--max-count=${MAX_LATEST}`, head, "--"];
+    return this.commitLists.get(repository, historyKey(repository, head), async () =>
+      (await git(repository, args)).split("\n"),
+    );
   }
 
   /** Whether `tip` has a commit's work: as it was, or amended or rebased, which keeps its author and date. */

@@ -6,6 +6,7 @@ export { Moves, moveFacts } from "./bases/moves.ts";
 export * from "./bases/operations.ts";
 export { recordPushes } from "./bases/pushes.ts";
 export { rememberBase } from "./bases/remember.ts";
+export { findRemoteMerge, rememberRemoteMerge } from "./bases/remote-merge.ts";
 export { findTaskBase, findTaskBases, foreignCommits, requireTaskBase, type TaskBase } from "./bases/task-base.ts";
 export { ClientsAtWork } from "./clients-at-work.ts";
 export { type FileGuard, fileGuards, type GuardedWorktree } from "./file-guards.ts";
@@ -48,6 +49,7 @@ export {
   type MergeDecision,
   mergedElsewhere,
   pullRequestBases,
+  type RemoteMerge,
   replaceableFiles,
   type StartedWorktree,
 } from "./slots.ts";

@@ -7,6 +7,8 @@ export const SLOW_GIT_TIMEOUT: GitOptions = { timeoutMs: 15 * 60_000 };
 
 /** The first line in the reflog of a branch that a restore has made again. */
 export const RESTORED = "restored";
+/** How the reflog's entry begins for a sync that has merged the base. */
+export const SYNCED_WITH = "sync with";
 
 /** A relative `core.hooksPath`, as Husky sets, would run scripts from the checkout itself. */
 export const NO_HOOKS: string[] = ["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"];

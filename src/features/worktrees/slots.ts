@@ -41,22 +41,17 @@ export const afterUnmerge: Slot<(app: App, mergeId: string) => Promise<void>> = 
 export const replaceableFiles: Slot<(app: App, worktree: string, arriving: string[]) => string[]> = new Slot();
 
 export interface RemoteMerge {
+  /** Those that it took, as far as they matter. Some may never have been fetched. */
+  commits: string[];
   /** The commit that brought the task into its base, if that is known. It may not be fetched. */
   mergeCommit?: string;
 }
 
 /**
- * Knows that a task's present commit is merged where Git cannot see it, as by a pull request. Every list asks, so the
+ * Knows that commits of a task are merged where Git cannot see it, as by a pull request. Every list asks, so the
  * answer must not wait for the network or start Git.
  */
 export const mergedElsewhere: Slot<(app: App, task: Worktree) => RemoteMerge | undefined> = new Slot();
-
-export function findRemoteMerge(app: App, task: Worktree): RemoteMerge | undefined {
-  return app
-    .contributions(mergedElsewhere)
-    .map((find) => find(app, task))
-    .find(Boolean);
-}
 
 /** Names what counts on a task's present commit, such as a request that waits for approval. */
 export const commitHolders: Slot<(app: App, task: Worktree) => Awaitable<string | undefined>> = new Slot();

@@ -52,6 +52,8 @@ export interface RememberedBase {
   former?: string;
   /** What a forge merged its parent as, before that was removed here. The parent has landed once this is fetched. */
   mergeCommit?: string;
+  /** Its own last commit that a forge has merged, a space, and the commit that this became. */
+  ownMerge?: string;
 }
 
 export const BASE_SETTINGS = {
@@ -61,6 +63,7 @@ export const BASE_SETTINGS = {
   superseded: "wts-base-superseded",
   former: "wts-former-base",
   mergeCommit: "wts-base-merge-commit",
+  ownMerge: "wts-merged",
 } as const;
 
 /** The key of a commit that a branch has from a remote although no remote branch shows it, as a pull request's. */
@@ -173,6 +176,7 @@ export function readRememberedBase(branches: Branches, branch: string | null): R
     superseded: read(BASE_SETTINGS.superseded, /^[0-9a-f]{40,64}( [0-9a-f]{40,64})*$/),
     former: read(BASE_SETTINGS.former, /.+/),
     mergeCommit: read(BASE_SETTINGS.mergeCommit, COMMIT_ID),
+    ownMerge: read(BASE_SETTINGS.ownMerge, /^[0-9a-f]{40,64} [0-9a-f]{40,64}$/),
   };
 }
 

@@ -91,6 +91,16 @@ describe.each(["github", "gitlab"])("the real CLI against a server that answers 
     });
   });
 
+  test("the inbox's command sends what the agent asked for, and a new title leaves a draft a draft", async () => {
+    const [pull] = forge.pulls;
+    await box.json(task, "wt", "pr", "--title", "Asked for", "--body", "As requested", AS_AGENT);
+    const [, command] = (await box.wts(main, "inbox")).stdout.match(/Next: wts (.*)/);
+    expect(await box.json(main, ...command.split(" "))).toMatchObject({ state: "draft", outcome: "updated" });
+    expect(pull.title).toEndWith("Asked for");
+    expect(pull.body).toContain("As requested");
+    expect((await box.json(task, "wt", "pr", "--title", "Asked for")).outcome).toBe("unchanged");
+  });
+
   test("a pull request follows its task's base, unless somebody has pointed it elsewhere", async () => {
     const [pull] = forge.pulls;
     box.git(main, "push", "-q", "origin", "main:release");
@@ -179,6 +189,63 @@ describe.each(["github", "gitlab"])("the real CLI against a server that answers 
       expect(box.git(child, "diff", "--name-only", mergeCommit)).toBe("child.txt");
     },
   );
+
+  /** Squashes a pushed task on the forge, after a reviewer has changed its file there. */
+  const squashAsSuggested = (branch, content = "as suggested\n") => {
+    const mergeCommit = pushAsColleague(box, `${main}.git`, "main", { [branch]: content });
+    const commits = [head(box, main, branch), "5".repeat(40)];
+    forge.add({ branch, head: commits[1], commits, state: "merged", endedAt: new Date().toISOString(), mergeCommit });
+    return mergeCommit;
+  };
+  const startPushed = async (name, ...options) => {
+    const { path } = await box.json(main, "wt", "start", name, ...options);
+    box.commit(path, { [name]: "draft\n" }, `Add ${name}`);
+    await box.json(path, "wt", "push");
+    return path;
+  };
+
+  test("a stack lands from the bottom up, although the moves between were never pushed", async () => {
+    await startPushed("api");
+    const ui = await startPushed("ui", "--base", "api");
+    const docs = await startPushed("docs", "--base", "ui");
+    const pushed = head(box, ui);
+    squashAsSuggested("api");
+    await refresh(box, main);
+    await until(async () => (await listRow(box, main, "ui")).moveUnpushed);
+    squashAsSuggested("ui");
+    forge.pulls.at(-1).commits[0] = pushed;
+    await refresh(box, main);
+    expect(await listPrunable(box, main)).toEqual(expect.arrayContaining(["api", "ui"]));
+    expect((await listRow(box, main, "ui")).moveUnpushed).toBeUndefined();
+    expect(await box.json(ui, "wt", "pr")).toMatchObject({ state: "merged", outcome: "unchanged" });
+    await until(() => box.git(docs, "diff", "--name-only", "origin/main") === "docs");
+  });
+
+  test("a child that landed with its parent is pruned with it", async () => {
+    await startPushed("lower");
+    const upper = await startPushed("upper", "--base", "lower");
+    const merged = head(box, upper);
+    squashAsSuggested("upper", "draft\n");
+    squashAsSuggested("lower");
+    await refresh(box, main);
+    await box.json(main, "wt", "remove", "lower");
+    expect(head(box, upper)).toBe(merged);
+    expect(await listPrunable(box, main)).toContain("upper");
+  });
+
+  test("a task that goes on after its merge proposes, and syncs, only its new commits", async () => {
+    const path = await startPushed("first");
+    const mergeCommit = squashAsSuggested("first");
+    box.commit(path, { "second.txt": "" }, "Add the second");
+    expect(await box.json(path, "wt", "pr")).toMatchObject({ outcome: "opened" });
+    expect(forge.pulls.at(-1)).toMatchObject({
+      title: "Add the second",
+      body: expect.not.stringContaining("Add first"),
+    });
+    await box.json(path, "wt", "sync");
+    expect(box.git(path, "diff", "--name-only", mergeCommit)).toBe("second.txt");
+    expect((await listRow(box, main, "first")).ahead).toBe(2);
+  });
 
   test("nothing is sent while a rate limit lasts, and asking goes on after it", async () => {
     const limitFor = async (seconds) => {

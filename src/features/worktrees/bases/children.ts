@@ -11,7 +11,7 @@ import { announceWorktreeChange } from "../locks.ts";
 import { asOneStep, type ScriptCall } from "../scripts.ts";
 import { mergeRequests } from "../tables.ts";
 import { type Child, findFork, listBranchesWithBases, listChildren } from "./forks.ts";
-import { findLanding } from "./merged.ts";
+import { findLanding, isTaskMerged } from "./merged.ts";
 import { baseRef, rememberBase } from "./remember.ts";
 import { syncTask } from "./sync.ts";
 import { findTaskBase } from "./task-base.ts";
@@ -72,6 +72,7 @@ async function follow(
     const isMerged = await call.app.use(CommitHistory).hasLandedInAny(repository, head, tips, inherited);
     return isMerged ? [] : [{ branch, base, obstacle: noWorktreeObstacle(branch) }];
   }
+  if (await isTaskMerged(call.app, repository, worktree)) return [];
   const moved: MovedChild[] = [];
   try {
     const { keptCopies, notRebased } = await syncTask(asOneStep(call), { repository, worktrees }, worktree.path, {});

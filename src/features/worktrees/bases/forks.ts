@@ -5,9 +5,9 @@ import { parseRemoteBranch, readBranches, shortRefName } from "../../../system/g
 import type { Worktree } from "../../../system/git/repository.ts";
 import { inOneLook } from "../../../system/one-look.ts";
 import { CommitHistory } from "../history.ts";
-import { findRemoteMerge } from "../slots.ts";
 import { findLatestShared, listReplaced } from "./inherited.ts";
 import { recallBase, rememberBase } from "./remember.ts";
+import { findRemoteMerge } from "./remote-merge.ts";
 
 export interface Child extends RememberedBase {
   branch: string;
@@ -52,7 +52,7 @@ export async function recordLastCommit(app: App, repository: string, parent: Wor
   const { branch, head: tip } = parent;
   if (!branch || !tip) return;
   const history = app.use(CommitHistory);
-  const mergeCommit = findRemoteMerge(app, parent)?.mergeCommit;
+  const mergeCommit = (await findRemoteMerge(app, repository, parent))?.mergeCommit;
   for (const child of await listChildren(repository, branch)) {
     const candidates = await listReplaced(history, repository, child, child.head, tip);
     const replaced = await findLatestShared(history, repository, child.head, [tip], candidates);

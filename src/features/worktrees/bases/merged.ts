@@ -4,7 +4,7 @@ import { findBranchAsBase, findDefaultBranch, USUAL_DEFAULT_BRANCHES } from "../
 import { listWorktrees, type Worktree, worktreeLabel } from "../../../system/git/repository.ts";
 import { shellWord } from "../../../system/text.ts";
 import { CommitHistory } from "../history.ts";
-import { findRemoteMerge } from "../slots.ts";
+import { findRemoteMerge } from "./remote-merge.ts";
 import { findTaskBase, hasParentLanded, type TaskBase } from "./task-base.ts";
 
 /** A task in a stack may have gone past its parent, straight into the default branch. */
@@ -19,7 +19,7 @@ async function listDestinations(repository: string, base: TaskBase): Promise<str
 export async function isTaskMerged(app: App, repository: string, task: Worktree, known?: TaskBase): Promise<boolean> {
   const base = known ?? (await findTaskBase(app, repository, task));
   if (!base || !task.head || task.branch === base.name) return false;
-  if (findRemoteMerge(app, task)) return true;
+  if (await findRemoteMerge(app, repository, task)) return true;
   return app.use(CommitHistory).isMerged(repository, task, await listDestinations(repository, base), base.inherited);
 }
 
@@ -27,7 +27,7 @@ export async function isTaskMerged(app: App, repository: string, task: Worktree,
 export async function assertBaseGoesOn(app: App, repository: string, task: Worktree, base: TaskBase): Promise<void> {
   if (base.isDefault || USUAL_DEFAULT_BRANCHES.includes(base.name)) return;
   const parent = (await listWorktrees(repository)).find(({ branch, isMain }) => branch === base.name && !isMain);
-  if (!parent || !findRemoteMerge(app, parent)) return;
+  if (!parent || !(await findRemoteMerge(app, repository, parent))) return;
   const name = worktreeLabel(task);
   throw conflict(
     "parent_merged",
@@ -49,7 +49,7 @@ export async function findLanding(app: App, repository: string, task: Worktree):
 export async function hasUnmergedCommits(app: App, repository: string, task: Worktree): Promise<boolean> {
   const { head } = task;
   const base = await findTaskBase(app, repository, task);
-  if (!base || !head || head === base.inherited || findRemoteMerge(app, task)) return false;
+  if (!base || !head || head === base.inherited || (await findRemoteMerge(app, repository, task))) return false;
   const destinations = await listDestinations(repository, base);
   return !(await app.use(CommitHistory).hasLandedInAny(repository, head, destinations, base.inherited));
 }

@@ -117,9 +117,10 @@ export class Moves {
     return { ...(await this.describeLastMove(repository, worktree)), keptCopies: listKeptCopies(worktree.path) };
   }
 
-  private async describeLastMove(repository: string, { id, head, branch }: Worktree): Promise<MoveFacts> {
+  private async describeLastMove(repository: string, task: Worktree): Promise<MoveFacts> {
+    const { id, head, branch } = task;
     if (this.waiting.get(id)?.head === head) return { moveObstacle: this.findObstacle(id) };
-    if (this.movedTo.get(id) !== head) return {};
+    if (this.movedTo.get(id) !== head || (await isTaskMerged(this.app, repository, task))) return {};
     const pushed = (await findBranchAsBase(repository, `refs/heads/${branch}`))?.upstream?.head;
     return pushed && pushed !== head ? { moveUnpushed: true } : {};
   }

@@ -44,3 +44,8 @@ export function rememberBase(app: App, repository: string, branch: string, base:
     }
   });
 }
+
+export async function rememberOwnMerge(app: App, repository: string, branch: string, value: string): Promise<void> {
+  const args = ["config", "--replace-all", `branch.${branch}.${BASE_SETTINGS.ownMerge}`, value];
+  await app.use(RepositoryLocks).repository.run(repository, () => git(repository, args));
+}

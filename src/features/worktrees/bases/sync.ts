@@ -12,7 +12,7 @@ import { keptCopies } from "../checkout/kept-copies.ts";
 import { assertNobodyWorks, assertSettled } from "../guards.ts";
 import { announceWorktreeChange, RepositoryLocks } from "../locks.ts";
 import { assertUndisturbed, moveWorktree } from "../merge/advance.ts";
-import { isAncestor } from "../refs.ts";
+import { isAncestor, SYNCED_WITH } from "../refs.ts";
 import type { ScriptCall } from "../scripts.ts";
 import { rereadWorktree } from "../start/names.ts";
 import { submoduleProblems } from "../submodules.ts";
@@ -130,7 +130,7 @@ export async function syncWhileLocked(
   await assertUndisturbed(app, task, head, commit);
   const isRewritten = !(await isAncestor(repository, head, commit));
   if (isRewritten && branch) await recordForks(app, repository, branch, head);
-  const reason = `${isRewritten ? "sync onto" : "merge"} ${base.label}`;
+  const reason = `${isRewritten ? "sync onto" : SYNCED_WITH} ${base.label}`;
   const moved = await moveWorktree(app, repository, task, head, commit, reason);
   await remember(method === "merge");
   announceWorktreeChange(app, path);

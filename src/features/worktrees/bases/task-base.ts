@@ -5,14 +5,14 @@ import { listWorktrees, type Worktree } from "../../../system/git/repository.ts"
 import { inOneLook } from "../../../system/one-look.ts";
 import { CommitHistory } from "../history.ts";
 import { noDefaultBranchError } from "../refs.ts";
-import { findRemoteMerge } from "../slots.ts";
 import { findOldCommits, listReplaced } from "./inherited.ts";
 import { recallBase } from "./remember.ts";
+import { findLandedPart, findRemoteMerge } from "./remote-merge.ts";
 
 export interface TaskBase extends Base {
   /**
-   * The task builds on this commit of a parent that has since been squashed or rebased. It and its ancestors are not
-   * the task's own work, although the base does not have them.
+   * The task builds on this commit of a parent, or of its own earlier pull request, that has since been squashed or
+   * rebased. It and its ancestors are not the task's own work, although the base does not have them.
    */
   inherited?: string;
   /**
@@ -45,7 +45,7 @@ export async function hasParentLanded(app: App, repository: string, parent: Base
   if (USUAL_DEFAULT_BRANCHES.includes(name) || head === next.inherited) return false;
   const worktree = (await listWorktrees(repository)).find(({ branch, isMain }) => branch === name && !isMain);
   // Git cannot recognise a squash of commits that were changed on the forge first.
-  const mergeCommit = worktree && findRemoteMerge(app, worktree)?.mergeCommit;
+  const mergeCommit = worktree && (await findRemoteMerge(app, repository, worktree))?.mergeCommit;
   if (mergeCommit && (await history.holds(repository, next.tips, mergeCommit))) return true;
   if (!(await history.holds(repository, next.tips, head)))
     return history.hasLandedInAny(repository, head, next.tips, next.inherited);
@@ -59,17 +59,17 @@ async function resolveBase(app: App, repository: string, task: Task, below: stri
   const { branch, head } = task;
   const usual = await findDefaultBranch(repository);
   const remembered = await recallBase(repository, branch);
-  const { ref, commit, replaced, mergeCommit } = remembered;
-  if (!usual || !head || branch === null || branch === usual.name || !(ref || replaced || remembered.superseded))
+  const { ref, commit, replaced, superseded, mergeCommit, ownMerge } = remembered;
+  if (!usual || !head || branch === null || branch === usual.name || !(ref || replaced || superseded || ownMerge))
     return usual;
 
   const history = app.use(CommitHistory);
   const seen = [...below, branch];
   const parent = ref ? await findBranchAsBase(repository, ref) : usual;
-  const over = async (base: Base, candidates: (string | undefined)[]): Promise<TaskBase> => ({
-    ...base,
-    ...(await findOldCommits(history, repository, head, base, remembered, candidates)),
-  });
+  const over = async (base: Base, candidates: (string | undefined)[]): Promise<TaskBase> => {
+    const landed = await findLandedPart(history, repository, { branch, head }, remembered, base.tips);
+    return { ...base, ...(await findOldCommits(history, repository, head, base, remembered, [...candidates, landed])) };
+  };
   if (mergeCommit && !parent?.local && (await history.holds(repository, usual.tips, mergeCommit)))
     return over(usual, [replaced, commit]);
   if (!parent || seen.includes(parent.name)) {
