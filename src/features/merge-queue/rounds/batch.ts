@@ -3,7 +3,14 @@ import type { App } from "../../../core/app.ts";
 import { errorCode } from "../../../core/errors.ts";
 import { readTomlText } from "../../../system/settings/toml.ts";
 import { CONFIG_FILE, repositoryConfig } from "../../projects/index.ts";
-import { assertUndisturbed, CommitHistory, findCheckout, findMergeRecord, forgetMerge } from "../../worktrees/index.ts";
+import {
+  assertAtRest,
+  assertUndisturbed,
+  CommitHistory,
+  findCheckout,
+  findMergeRecord,
+  forgetMerge,
+} from "../../worktrees/index.ts";
 import { parentDropped, reasonFromError } from "../reasons.ts";
 import { QueueStore } from "../store.ts";
 import type { Entry } from "../tables.ts";
@@ -58,6 +65,11 @@ async function findFirst(batch: Entry[], has: (entries: Entry[]) => Promise<bool
   return undefined;
 }
 
+/** An earlier round has set out to land it, and was refused or cut short. */
+function hasBegunLanding({ outcome }: Entry): boolean {
+  return outcome.mergeId !== undefined;
+}
+
 /** True if it dropped an entry that would overwrite local changes in the target's checkout. */
 async function dropDisturbing(app: App, content: BatchContent, batch: Entry[]): Promise<boolean> {
   const { name, local } = content.target;
@@ -71,10 +83,15 @@ async function dropDisturbing(app: App, content: BatchContent, batch: Entry[]): 
     });
     return refusal !== undefined;
   });
-  // After a kill, these may be the work of a Git that is still moving the target.
-  if (disturbing?.outcome.mergeId) throw refusal;
-  if (disturbing) await drop(app, disturbing, refusal);
-  return disturbing !== undefined;
+  if (!disturbing) return false;
+  if (hasBegunLanding(disturbing)) {
+    // A push that was cut short may yet arrive, so it is carried through, and only the local branch stays behind.
+    if (disturbing.push) return false;
+    // After a kill, the changes may be the work of a Git that is still moving the target.
+    await assertAtRest(checkout, local);
+  }
+  await drop(app, disturbing, refusal);
+  return true;
 }
 
 function requiresMore(config: string, presets: string[]): boolean {

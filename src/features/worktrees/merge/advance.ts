@@ -1,5 +1,6 @@
 import type { App } from "../../../core/app.ts";
 import { conflict } from "../../../core/errors.ts";
+import { moveHeadAfter } from "../../../system/git/ref-lock.ts";
 import { listWorktrees, type Worktree } from "../../../system/git/repository.ts";
 import { git, runGit } from "../../../system/git/run.ts";
 import type { SubmoduleProblem } from "../../../system/git/submodules.ts";
@@ -38,6 +39,12 @@ export async function assertUndisturbed(app: App, checkout: Worktree, from: stri
   const files = new Set(inTheWay).difference(new Set(findOurFiles(app, path, inTheWay)));
   for (const file of local) if (footprint.touches(file)) files.add(file);
   if (files.size > 0) throw localChangesError(path, [...files]);
+}
+
+/** Waits for any Git that is moving a checkout's branch, and throws unless that is then at `commit`. */
+export function assertAtRest({ path }: Worktree, commit: string): Promise<void> {
+  const stay = { from: commit, to: commit, reason: "stay", settings: NO_HOOKS };
+  return moveHeadAfter(path, stay, SLOW_GIT_TIMEOUT, async () => {});
 }
 
 /** Where a branch is checked out. A checkout that did not move with it would show the move undone, and staged. */

@@ -8,7 +8,7 @@ export { removeWorktree } from "../removal/removal.ts";
 export { asOneStep, type ScriptCall } from "../scripts.ts";
 export { readWorktreeSettings } from "../settings.ts";
 export { rereadWorktree } from "../start/names.ts";
-export { assertUndisturbed, findCheckout, moveBranch } from "./advance.ts";
+export { assertAtRest, assertUndisturbed, findCheckout, moveBranch } from "./advance.ts";
 export { gateChangedError } from "./checks.ts";
 export { buildMergeCommit, readTreeId } from "./combine.ts";
 export { commitAll } from "./commit-all.ts";
