@@ -45,11 +45,15 @@ export function divergedError({ name, upstream }: TaskBase): AppError {
   );
 }
 
-function conflictHint({ cwd, base }: CatchUp, onto: string, command: "merge" | "rebase"): () => Promise<string> {
-  const run = base.inherited
-    ? `git rebase --onto ${shellWord(onto)} ${base.inherited.slice(0, 12)}`
-    : `git ${command} ${shellWord(onto)}`;
-  return () => afterCommitting(cwd, `To resolve them, run \`${run}\` in ${cwd}.`);
+function conflictHint(how: CatchUp, onto: string, command: "merge" | "rebase"): () => Promise<string> {
+  const { cwd, base } = how;
+  return async () => {
+    const run =
+      base.inherited && !(await findPublished(how))
+        ? `git rebase --onto ${shellWord(onto)} ${base.inherited.slice(0, 12)}`
+        : `git ${command} ${shellWord(onto)}`;
+    return afterCommitting(cwd, `To resolve them, run \`${run}\` in ${cwd}.`);
+  };
 }
 
 interface Found extends Published {
@@ -57,7 +61,7 @@ interface Found extends Published {
 }
 
 /** Set if a remote has any of the task's own commits, or may have. */
-async function findPublished({ cwd, task, base, answers }: CatchUp): Promise<Found | undefined> {
+export async function findPublished({ cwd, task, base, answers }: CatchUp): Promise<Found | undefined> {
   const own = [task.commit, ...foreignCommits(base).map((commit) => `^${commit}`)];
   const count = (...more: string[]): Promise<string> => git(cwd, ["rev-list", "--count", ...own, ...more, "--"]);
   const noted = (await tryGit(cwd, ["config", publishedSetting(task.name)]))?.match(/^[0-9a-f]+$/) ?? [];
