@@ -7,6 +7,18 @@ export const landingHints: Hints = {
     "W terminalu drzewa {2} uruchom `git {1}`, rozwiąż konflikty i zrób commit.",
     "In a terminal in {2}, run `git {1}`, resolve the conflicts and commit.",
   ],
+  "Run `git rebase {1}` in {2}, resolve the conflicts, and finish with `git rebase --continue`.": [
+    "W terminalu drzewa {2} uruchom `git rebase {1}`, rozwiąż konflikty i dokończ przez `git rebase --continue`.",
+    "In a terminal in {2}, run `git rebase {1}`, resolve the conflicts, and finish with `git rebase --continue`.",
+  ],
+  "That leaves out its merge commits, so make again any change that only they have.":
+    "Pominie to commity scalające, więc wprowadź ponownie zmiany, które są tylko w nich.",
+  "A rebase would meet this conflict every time, and commits that may be pushed must not be rewritten.":
+    "Zmiana bazy za każdym razem trafi na ten konflikt, a commitów, które mogły zostać wypchnięte, nie wolno przepisywać.",
+  "Merge it with --squash, or with neither option.": [
+    "Wybierz zwykłe scalenie albo jeden commit (squash).",
+    "Choose a plain merge or a squash.",
+  ],
   "To resolve them, run `{1}` in {2}.": [
     "Aby je rozwiązać, uruchom `{1}` w terminalu drzewa {2}.",
     "To resolve them, run `{1}` in a terminal in {2}.",

@@ -17,7 +17,8 @@ import { assertEverRemovable } from "../removal/checks.ts";
 import type { ScriptCall } from "../scripts.ts";
 import type { Strategy } from "../tables.ts";
 import { assertUndisturbed, findCheckout } from "./advance.ts";
-import { afterCommitting, buildMergeCommit, type NamedCommit } from "./combine.ts";
+import { buildMergeCommit, type NamedCommit } from "./combine.ts";
+import { adviseOnConflict } from "./conflict-advice.ts";
 import { assertAsSeen, type SeenVersion } from "./seen.ts";
 
 export interface MergeOptions {
@@ -164,12 +165,8 @@ export async function buildLanding(app: App, repository: string, landing: Landin
   const { base } = target;
   const { inherited, superseded } = base;
   if (strategy !== "merge") await assertRepeatsNothing(app, repository, base, source.commit);
-  const command = inherited
-    ? `git rebase --onto ${shellWord(base.label)} ${inherited.slice(0, 12)}`
-    : `git merge ${shellWord(base.label)}`;
-  const resolve = `Run \`${command}\` in ${task.path}, resolve the conflicts and commit. ${landing.next ?? "Then merge again."}`;
-  // The conflict stands even if the worktree has gone.
-  const hint = (): Promise<string> => afterCommitting(task.path, resolve).catch(() => resolve);
+  const { next = "Then merge again." } = landing;
+  const hint = (): Promise<string> => adviseOnConflict({ cwd, path: task.path, target, source, strategy, next });
   const how = { cwd, target, source, strategy, message, hint, rehearsal, inherited, superseded };
   try {
     if (!inherited || strategy !== "merge") return await buildMergeCommit(how);
