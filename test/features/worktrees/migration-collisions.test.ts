@@ -34,6 +34,8 @@ const sql = (a, b, expected) => [
   expected && "prisma same_object",
 ];
 const ADD_AGE = 'ALTER TABLE "User" ADD COLUMN "age" DECIMAL(3,1);';
+const ADD_ROLE = 'ALTER TABLE "Team" ADD COLUMN     "role" "Role" NOT NULL;';
+const TEAM_KEY = 'ALTER TABLE "Invite" ADD CONSTRAINT "k" FOREIGN KEY ("team") REFERENCES "Team"("slug");';
 
 /** The shared files, what each of two branches changes (null deletes), and what collides. */
 const CASES = {
@@ -111,6 +113,49 @@ const CASES = {
     'CREATE UNIQUE INDEX "i" ON "User"("name");',
     'ALTER TABLE "User" DROP COLUMN "name";',
     true,
+  ),
+  "Prisma: a foreign key to a dropped table": sql('DROP TABLE "Old", "Team";', TEAM_KEY, true),
+  "Prisma: a foreign key to a renamed table": sql(
+    'CREATE TABLE "Invite" ("teamId" TEXT REFERENCES "public"."Team");',
+    'ALTER TABLE "Team" RENAME TO "Group";',
+    true,
+  ),
+  "Prisma: a foreign key to a dropped column": sql('ALTER TABLE "Team" DROP COLUMN "slug";', TEAM_KEY, true),
+  "Prisma: a foreign key on a renamed column": sql('ALTER TABLE "Invite" RENAME COLUMN "team" TO "t";', TEAM_KEY, true),
+  "Prisma: a foreign key to a table that gains a column": sql('ALTER TABLE "Team" ADD COLUMN "a" INT;', TEAM_KEY),
+  "Prisma: a foreign key to a table that SQLite rebuilds": sql(
+    'CREATE TABLE "new_Team" (id INT); DROP TABLE "Team"; ALTER TABLE "new_Team" RENAME TO "Team";',
+    TEAM_KEY,
+  ),
+  "Prisma: a foreign key to a table of its own": sql(
+    'DROP TABLE IF EXISTS "Team";',
+    `CREATE TABLE IF NOT EXISTS "Team" ("slug" TEXT); ${TEAM_KEY}`,
+  ),
+  "Prisma: a column of a dropped type": sql('DROP TYPE "Role";', ADD_ROLE, true),
+  "Prisma: a table with a dropped type": sql(
+    'DROP TYPE "public"."Role";',
+    'CREATE TABLE "Seat" ("price" DECIMAL(3,1), "roles" "Role"[]);',
+    true,
+  ),
+  "Prisma: a column that changes to a renamed type": sql(
+    'ALTER TYPE "Role" RENAME TO "Rank";',
+    'ALTER TABLE "Team" ALTER COLUMN "type" SET DATA TYPE "Role";',
+    true,
+  ),
+  "Prisma: a column of an enum that loses a value": sql(
+    `CREATE TYPE "Role_new" AS ENUM ('A'); ALTER TYPE "Role" RENAME TO "Role_old";
+     ALTER TYPE "Role_new" RENAME TO "Role"; DROP TYPE "Role_old";`,
+    ADD_ROLE,
+    true,
+  ),
+  "Prisma: a column of an enum that gains a value": sql(`ALTER TYPE "Role" ADD VALUE 'A';`, ADD_ROLE),
+  "Prisma: a column that is only named as a dropped type": sql(
+    'DROP TYPE "Role";',
+    'ALTER TABLE "Team" ADD COLUMN "role" TEXT;',
+  ),
+  "Prisma: a column of a type of its own": sql(
+    'ALTER TYPE "Rank" RENAME TO "Role"; DROP TYPE IF EXISTS "Role";',
+    `DROP TYPE IF EXISTS "Role"; ALTER TYPE "Kind" RENAME TO "Role"; ${ADD_ROLE}`,
   ),
   "Prisma: two columns": sql(
     ADD_AGE,
