@@ -7,6 +7,7 @@ import { conflictedFiles } from "../forecast/conflicts.ts";
 import { uncommittedPaths } from "../guards.ts";
 import { isAncestor, SLOW_GIT_TIMEOUT } from "../refs.ts";
 import type { Strategy } from "../tables.ts";
+import { traceWork } from "./reapplied.ts";
 
 export interface NamedCommit {
   name: string;
@@ -115,14 +116,19 @@ async function ownCommits(how: Combination, ...options: string[]): Promise<strin
     .filter(Boolean);
 }
 
+function listSubjects(cwd: string, commits: string[]): Promise<string> {
+  const list = ["rev-list", "--no-walk=unsorted", "--no-commit-header", "--format=* %s", "--stdin"];
+  return git(cwd, list, { input: `${commits.join("\n")}\n` });
+}
+
 async function squash(how: Combination): Promise<string> {
   const { cwd, target, source } = how;
   const tree = await mergeBothSides(how);
   if (tree === (await readTreeId(cwd, target.commit))) return target.commit;
-  const subjects = await ownCommits(how, "--no-merges", "--no-commit-header", "--format=* %s");
-  const [first] = await ownCommits(how, "--no-merges");
-  const oldest = await readCommitDetails(cwd, first ?? source.commit);
-  const listed = subjects.length > 1 ? `Squash branch '${source.name}'\n\n${subjects.join("\n")}` : oldest.message;
+  const work = await traceWork(cwd, await ownCommits(how, "--no-merges"));
+  const oldest = await readCommitDetails(cwd, work[0] ?? source.commit);
+  const listed =
+    work.length > 1 ? `Squash branch '${source.name}'\n\n${await listSubjects(cwd, work)}` : oldest.message;
   const { GIT_AUTHOR_DATE: _, ...author } = oldest.author;
   return commit(how, tree, [target.commit], how.message ?? listed, author);
 }

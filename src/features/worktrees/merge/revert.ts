@@ -9,6 +9,7 @@ import { conflictedFiles } from "../forecast/conflicts.ts";
 import { isAncestor } from "../refs.ts";
 import type { MergeRecord } from "../tables.ts";
 import { makeCommit, readTreeId } from "./combine.ts";
+import { describeReapplication } from "./reapplied.ts";
 
 /** Set if a remote, a tag or a branch other than the target and the task has a commit that the merge brought, or may have. */
 export async function findOtherHolder(merge: MergeRecord): Promise<Published | undefined> {
@@ -72,5 +73,5 @@ export async function makeReapplication(
   const targetWithWork = await mergeOver(cwd, merge.before, [revert, merge.after], explain);
   const tree = await mergeOver(cwd, merge.head, [taskTip, targetWithWork], explain);
   const parents = (await isAncestor(cwd, taskTip, revert)) ? [revert] : [taskTip, revert];
-  return makeCommit(cwd, tree, parents, `Bring back the work of '${name}'\n\nIts merge was reverted by ${revert}.`);
+  return makeCommit(cwd, tree, parents, describeReapplication(merge, revert));
 }
