@@ -136,7 +136,7 @@ export class Round {
     const call = { app, caller, signal: this.abort.signal, progress: () => {} };
     const scope = { repository, worktrees: await listWorktrees(repository) };
     const batch = {
-      label: shortList(waiting.map(worktreeLabel), 5) || "nothing",
+      label: shortList(waiting.map(worktreeLabel), 5),
       tasks: entries.flatMap(({ worktreeId }) => scope.worktrees.find(({ id }) => id === worktreeId)?.path ?? []),
       onRun: show,
       // These passes must show that the gate works now, which an old receipt does not.

@@ -77,6 +77,7 @@ export async function readGate(scope: Scope, task: Worktree, target: NamedCommit
 
 /** Several tasks that are tested as one. */
 export interface GateBatch extends Pick<Verification, "onRun" | "ignoresReceipts"> {
+  /** Empty if the target is tested by itself. */
   label: string;
   /** Their worktrees. Each may add settings, as the task of a merge does. */
   tasks: string[];
@@ -95,9 +96,10 @@ export async function runGate(
   batch?: GateBatch,
 ): Promise<Verdict> {
   if (presets.length === 0) return { fromTask: [] };
+  const tasks = batch?.label ?? worktreeLabel(task);
   const content = {
     commit: merged.commit,
-    label: `${batch?.label ?? worktreeLabel(task)} into ${merged.name}`,
+    label: tasks ? `${tasks} into ${merged.name}` : merged.name,
     with: worktrees.filter(({ branch, missing }) => branch === merged.name && !missing).map(({ path }) => path),
     settingsFrom: batch?.tasks,
   };
