@@ -19,6 +19,7 @@ import menus from "../../views/client/menus.js" with { type: "text" };
 import page from "../../views/client/page.js" with { type: "text" };
 import pairing from "../../views/client/pairing.js" with { type: "text" };
 import palette from "../../views/client/palette.js" with { type: "text" };
+import retries from "../../views/client/retries.js" with { type: "text" };
 import session from "../../views/client/session.js" with { type: "text" };
 import clock from "../../views/client/time/clock.js" with { type: "text" };
 import timeText from "../../views/client/time/time-text.js" with { type: "text" };
@@ -49,6 +50,7 @@ const CLIENT_MODULES = {
   page,
   pairing,
   palette,
+  retries,
   session,
   "forms/drafts": drafts,
   "forms/first-seen": firstSeen,

@@ -11,6 +11,7 @@ import "./log.js";
 import "./menus.js";
 import "./palette.js";
 import "./forms/record-picker.js";
+import "./retries.js";
 import "./forms/typed-text.js";
 import { CREDENTIAL_KEY } from "./controller-only.js";
 import { byId, delegate, htmx, on } from "./dom.js";
