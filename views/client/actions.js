@@ -23,7 +23,10 @@ export async function orReport(request) {
 on("htmx:confirm", ({ ctx, issueRequest, dropRequest }, event) => {
   event.preventDefault();
   const dialog = /** @type {HTMLDialogElement} */ (byId("confirmation"));
-  byId("question").textContent = ctx.confirm ?? "";
+  // A ticked box may add to what the action does.
+  const form = ctx.sourceElement?.closest("form");
+  const notes = form ? all("[data-confirm-note]:checked", form).map(({ dataset }) => dataset.confirmNote) : [];
+  byId("question").textContent = [ctx.confirm, ...notes].join("\n");
   dialog.returnValue = "";
   dialog.onclose = () => {
     byId("question").textContent = "";

@@ -13,7 +13,10 @@ const en = {
   review: "Review",
   approveChosen: "Approve the chosen",
   approveAll: (count: number) => `Approve all ${count}`,
+  approveUnchanged: (count: number) => `Approve the ${count} unchanged`,
+  outdated: "Changed since it was requested",
   push: "Push the target too",
+  confirmPush: "The target will be pushed to its remote too.",
   waitingFor: (into: string) => `Waiting to land on ${into}`,
   trials: {
     batch: (names: string) => `Testing together: ${names}`,
@@ -83,7 +86,10 @@ const pl: typeof en = {
   review: "Przejrzyj",
   approveChosen: "Zatwierdź wybrane",
   approveAll: (count) => `Zatwierdź wszystkie (${count})`,
+  approveUnchanged: (count) => `Zatwierdź niezmienione (${count})`,
+  outdated: "Zmienione od czasu prośby",
   push: "Wypchnij też gałąź docelową",
+  confirmPush: "Gałąź docelowa zostanie też wypchnięta do zdalnego repozytorium.",
   waitingFor: (into) => `Czekają na scalenie do ${into}`,
   trials: {
     batch: (names) => `Testowane razem: ${names}`,

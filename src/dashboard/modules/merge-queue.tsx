@@ -13,11 +13,11 @@ export const mergeQueueModule: DashboardModule = {
       tab: "queue",
       accounts: "viewer",
       label: (locale) => locale.texts(queueTexts).tab,
-      topics: ["merge-queue", "worktrees"],
+      topics: ["merge-queue", "worktrees", "worktree-files"],
       async render(visit, { projectId }) {
         const [{ entries, trials }, { requests }] = await Promise.all([
           visit.call(getMergeQueue, { projectId }),
-          visit.call(listMergeRequests, { projectId }),
+          visit.call(listMergeRequests, { projectId, freshness: "recent" }),
         ]);
         return <QueueTab locale={visit.locale} projectId={projectId} {...{ entries, trials, requests }} />;
       },

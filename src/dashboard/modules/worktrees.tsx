@@ -151,7 +151,8 @@ export const worktreesModule: DashboardModule = {
     topics: ["worktrees"],
     async list(visit, listings) {
       const lists = listings.map(async (listing) => {
-        const { requests } = await visit.call(worktrees.listMergeRequests, { projectId: listing.project.projectId });
+        const { projectId } = listing.project;
+        const { requests } = await visit.call(worktrees.listMergeRequests, { projectId, freshness: "recent" });
         return worktreeAttention(visit.locale, listing.project, listing, requests);
       });
       return (await Promise.all(lists)).flat();

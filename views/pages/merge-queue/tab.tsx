@@ -1,70 +1,13 @@
-import { Check, CheckCheck, ListOrdered } from "lucide-static";
+import { ListOrdered } from "lucide-static";
 import type * as queue from "../../../src/features/merge-queue/index.ts";
-import type { MergeRequestView } from "../../../src/features/worktrees/index.ts";
-import { Action, ActionForm, IfAllowed } from "../../components/actions.tsx";
-import { Callout, Empty, type Html, Icon, personName, Time } from "../../components/basics.tsx";
+import type { ListedMergeRequest } from "../../../src/features/worktrees/index.ts";
+import { IfAllowed } from "../../components/actions.tsx";
+import { Callout, Empty, type Html, Time } from "../../components/basics.tsx";
 import { queueTexts } from "../../i18n/merge-queue.ts";
-import { worktreeLink } from "../../links.ts";
 import { runLink } from "../runs/parts.tsx";
 import { EndedEntry, WaitingEntry } from "./entries.tsx";
 import type { QueueProps } from "./parts.tsx";
-
-/** A box stands for one request, so a request that is replaced is no longer chosen. */
-function Requests({ locale, projectId, requests }: QueueProps & { requests: MergeRequestView[] }): Html {
-  const t = locale.texts(queueTexts);
-  return (
-    <section id="queue-requests" class="group">
-      <h2>{t.requests}</h2>
-      <ActionForm<typeof queue.queueMergeRequests>
-        operation="queue_merge_requests"
-        input={{ projectId }}
-        done={t.added}
-      >
-        <ul class="card task-list queue-list full">
-          {requests.map(({ requestId, branch, path, into, requestedBy, requestedAt }) => (
-            <li id={`request-${requestId}`}>
-              <input
-                id={`choose-${requestId}`}
-                type="checkbox"
-                name="requestIds"
-                value={requestId}
-                aria-label={branch}
-              />
-              <div class="grow">
-                <span class="name">{branch}</span>
-                <small class="muted">
-                  {t.askedBy(into, personName(locale, requestedBy))} · <Time locale={locale} at={requestedAt} />
-                </small>
-              </div>
-              <a class="button" href={worktreeLink(projectId, path, "diff")}>
-                {t.review}
-              </a>
-            </li>
-          ))}
-        </ul>
-        <div class="toolbar">
-          <button type="submit" class="button primary">
-            <Icon svg={Check} />
-            {t.approveChosen}
-          </button>
-          <Action<typeof queue.queueMergeRequests>
-            operation="queue_merge_requests"
-            input={{ projectId, requestIds: requests.map(({ requestId }) => requestId) }}
-            confirm={t.confirmAdd(requests.map(({ branch }) => branch).join(", "))}
-            done={t.added}
-            icon={CheckCheck}
-          >
-            {t.approveAll(requests.length)}
-          </Action>
-          <label class="row">
-            <input id="queue-push" type="checkbox" name="push" />
-            {t.push}
-          </label>
-        </div>
-      </ActionForm>
-    </section>
-  );
-}
+import { Requests } from "./requests.tsx";
 
 function Trial({ locale, trial }: QueueProps & { trial: queue.TrialView }): Html {
   const t = locale.texts(queueTexts);
@@ -89,7 +32,7 @@ function Trial({ locale, trial }: QueueProps & { trial: queue.TrialView }): Html
 }
 
 interface TabProps extends QueueProps, Omit<queue.QueueView, "version"> {
-  requests: MergeRequestView[];
+  requests: ListedMergeRequest[];
 }
 
 export function QueueTab({ entries, trials, requests, ...project }: TabProps): Html {

@@ -4,7 +4,7 @@ import { idempotencyKey, line, objectId } from "../../../core/operations/fields.
 import { type Call, defineOperation } from "../../../core/operations/operation.ts";
 import type { Worktree } from "../../../system/git/repository.ts";
 import { projectField, resolveScope, type Scope, targetFields } from "../../projects/index.ts";
-import { ObjectStore } from "../../worktree-state/index.ts";
+import { freshnessField, ObjectStore } from "../../worktree-state/index.ts";
 import { assertBaseGoesOn } from "../bases/merged.ts";
 import { findMergeTarget, requireTaskBase } from "../bases/task-base.ts";
 import { migrationCollision } from "../forecast/collisions/model.ts";
@@ -21,6 +21,8 @@ import { type MergeOptions, type MergePlan, planMerge } from "./plan.ts";
 import {
   describeMergeRequest,
   findMergeRequest,
+  listedMergeRequest,
+  listRequests,
   mergeApprovals,
   mergeRequestView,
   requestById,
@@ -203,14 +205,13 @@ export const checkMerge = defineOperation({
 export const listMergeRequests = defineOperation({
   name: "list_merge_requests",
   summary: "List the merges that agents have asked for in a repository, the oldest first.",
-  input: z.strictObject(projectField),
-  output: z.object({ requests: z.array(mergeRequestView) }),
+  input: z.strictObject({ ...projectField, ...freshnessField }),
+  output: z.object({ requests: z.array(listedMergeRequest) }),
   permission: "agent",
   accounts: "viewer",
   effect: "read",
   async handler(input, { app, caller }) {
-    const requests = await mergeApprovals.list(app, await resolveScope(app, input, caller));
-    return { requests: requests.map((request) => describeMergeRequest(app, request)) };
+    return { requests: await listRequests(app, await resolveScope(app, input, caller), input.freshness) };
   },
 });
 

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { App } from "../../../core/app.ts";
 import type { Worktree } from "../../../system/git/repository.ts";
 import type { Scope } from "../../projects/index.ts";
+import { type Freshness, WorktreeStates } from "../../worktree-state/index.ts";
 import { Approvals } from "../approvals.ts";
 import { worktreeName } from "../guards.ts";
 import type { ScriptCall } from "../scripts.ts";
@@ -10,6 +11,7 @@ import { findFailing } from "./checks.ts";
 import { readGate } from "./gate.ts";
 import type { MergeResult } from "./merge.ts";
 import { type MergeOptions, planMerge } from "./plan.ts";
+import { isAsSeen } from "./seen.ts";
 
 export const mergeRequestView = z.object({
   requestId: z.string(),
@@ -26,10 +28,34 @@ export const mergeRequestView = z.object({
 
 export type MergeRequestView = z.output<typeof mergeRequestView>;
 
+export const listedMergeRequest = mergeRequestView.extend({
+  /** The worktree has changed since the request was made, which can therefore not be approved. */
+  outdated: z.boolean(),
+});
+
+export type ListedMergeRequest = z.output<typeof listedMergeRequest>;
+
 export const mergeApprovals: Approvals<typeof mergeRequests> = new Approvals(mergeRequests, "merge");
 
 export function describeMergeRequest(app: App, request: MergeRequest): MergeRequestView {
   return mergeApprovals.describe(app, request);
+}
+
+/** The oldest first. For looking only: an approval reads the disk, and also tells why a worktree cannot be read. */
+export async function listRequests(app: App, scope: Scope, freshness: Freshness): Promise<ListedMergeRequest[]> {
+  const requests = await mergeApprovals.list(app, scope);
+  if (requests.length === 0) return [];
+  const tasks = scope.worktrees.filter(({ id }) => requests.some(({ worktreeId }) => worktreeId === id));
+  const states = await app.use(WorktreeStates).read(scope.repository, tasks, freshness);
+  const isOutdated = async (request: MergeRequest): Promise<boolean> => {
+    const state = states.find(({ worktree }) => worktree.id === request.worktreeId);
+    const now = await state?.snapshot().catch(() => undefined);
+    if (!state || !now?.head) return false;
+    return !(await isAsSeen(state.worktree.path, request, { tree: now.tree, head: now.head }));
+  };
+  return Promise.all(
+    requests.map(async (request) => ({ ...describeMergeRequest(app, request), outdated: await isOutdated(request) })),
+  );
 }
 
 export function findMergeRequest(app: App, task: Worktree): Promise<MergeRequest | undefined> {

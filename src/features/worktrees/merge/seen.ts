@@ -55,6 +55,10 @@ function changedError(
   ).offering(showChangesRemedy(task));
 }
 
+export async function isAsSeen(path: string, { tree, head }: SeenVersion, now: TaskVersion): Promise<boolean> {
+  return now.tree.startsWith(tree ?? "") && !(head && (await hasUnseenCommits(path, head, now)));
+}
+
 export async function assertAsSeen(app: App, task: Worktree, seen: SeenVersion, now: TaskVersion): Promise<void> {
   const { tree } = seen;
   if (tree && !now.tree.startsWith(tree)) {
