@@ -33,8 +33,8 @@ export interface Candidate {
   task: Worktree;
   options: MergeOptions;
   push: boolean;
-  /** Who chose `options.into`. Nobody did if it is merely the task's base. */
-  targetChosenBy?: "caller" | "request";
+  /** `approval` is a request or an earlier entry. Nobody chose `options.into` if it is merely the task's base. */
+  targetChosenBy?: "caller" | "approval";
 }
 
 interface Checked extends Candidate {

@@ -4,7 +4,8 @@ import { callerNotices } from "../../core/slots.ts";
 import { briefingParagraphs } from "../agents/index.ts";
 import { dropReports } from "../context/index.ts";
 import { type WorktreeListener, worktreeListeners } from "../worktree-state/index.ts";
-import { afterMergeDecision, afterUnmerge, commitHolders } from "../worktrees/index.ts";
+import { afterMergeDecision, afterUnmerge, approvedTerms, commitHolders } from "../worktrees/index.ts";
+import { findOpenApproval } from "./approvals.ts";
 import { Closer } from "./closing.ts";
 import { Decisions } from "./decisions.ts";
 import { briefOnDrop, DropNotices, findDropReport } from "./drop-reports.ts";
@@ -50,6 +51,7 @@ export const mergeQueueFeature: Feature = {
     callerNotices.provide((caller, app) => app.use(DropNotices).take(caller)),
     dropReports.provide(findDropReport),
     briefingParagraphs.provide(briefOnDrop),
+    approvedTerms.provide(findOpenApproval),
     afterMergeDecision.provide((app, decision) => app.use(Decisions).add(decision)),
     afterUnmerge.provide(async (app, mergeId) => {
       await app.use(Decisions).forgetMerge(mergeId);

@@ -10,18 +10,17 @@ import {
   asOneStep,
   chooseMergeOptions,
   cleanInput,
+  findApprovedTerms,
   findMergeRequest,
-  readWorktreeSettings,
   requestById,
   requestedOptions,
   requestMerge,
   resolveTask,
 } from "../worktrees/index.ts";
 import { admit, type Candidate } from "./admission.ts";
-import { hasAttemptsLeft } from "./drop-reports.ts";
-import { landCommand } from "./reasons.ts";
-import { findAllowedRepairs } from "./repairs.ts";
-import { QueueStore } from "./store.ts";
+import { findOpenApproval } from "./approvals.ts";
+import { landCommand } from "./commands.ts";
+import { allowWithoutPerson } from "./repairs.ts";
 import { describeEntries, entryView } from "./view.ts";
 
 const MAX_TASKS = 200;
@@ -46,7 +45,10 @@ async function fileRequests(call: Call, scope: Scope, candidates: Candidate[]): 
   const requests: RequestedTask[] = [];
   for (const { task, options } of candidates) {
     const { requestId, into } = await requestMerge(asOneStep(call), scope, task, options);
-    const hint = `A person approves it in the dashboard, or with \`${landCommand(task)}\`. Any change to the worktree voids the request. get_merge_queue with this worktree's name says what becomes of it.`;
+    // The request has the other options. It cannot hold this one, which only a person may give.
+    const earlier = findOpenApproval(call.app, task);
+    const command = landCommand([task], { push: earlier?.into === into && earlier.push });
+    const hint = `A person approves it in the dashboard, or with \`${command}\`. Any change to the worktree voids the request. get_merge_queue with this worktree's name says what becomes of it.`;
     requests.push({ branch: worktreeLabel(task), state: "requested", into, requestId, hint });
   }
   return requests;
@@ -76,23 +78,20 @@ export const queueWorktrees = defineOperation({
     // Standing in one of the tasks does not make it the target of the others.
     const from = { ...scope, here: tasks.some((task) => task === scope.here) ? undefined : scope.here };
     const toCandidate = async (task: Worktree): Promise<Candidate> => {
-      const isRequested = isPerson && (await findMergeRequest(app, task));
-      const targetChosenBy = input.into ? "caller" : isRequested ? "request" : undefined;
+      const approved = await findApprovedTerms(app, scope.repository, task);
+      const isChosen = approved || (isPerson && (await findMergeRequest(app, task)));
       return {
         task,
-        options: await chooseMergeOptions(call, from, task, input),
+        options: await chooseMergeOptions(call, from, task, input, approved),
         push: input.push ?? false,
-        targetChosenBy,
+        targetChosenBy: input.into ? "caller" : isChosen ? "approval" : undefined,
       };
     };
     const candidates = await inOneLook(() => Promise.all(tasks.map(toCandidate)));
-    const mayQueue =
-      isPerson ||
-      (readWorktreeSettings(app.paths).agents_may_merge &&
-        tasks.every(({ id }) => hasAttemptsLeft(app, app.use(QueueStore).latest(id))));
-    const admitted = mayQueue ? candidates : await findAllowedRepairs(app, candidates);
-    if (!admitted) return { entries: [], requests: await fileRequests(call, scope, candidates) };
-    return { entries: describeEntries(app, await admit(call, scope, admitted)), requests: [] };
+    const allowed = isPerson ? candidates : await Promise.all(candidates.map((one) => allowWithoutPerson(app, one)));
+    if (!allowed.every((one) => one !== undefined))
+      return { entries: [], requests: await fileRequests(call, scope, candidates) };
+    return { entries: describeEntries(app, await admit(call, scope, allowed)), requests: [] };
   },
 });
 
@@ -133,7 +132,7 @@ export const queueMergeRequests = defineOperation({
         task,
         options: requestedOptions(request),
         push: input.push ?? false,
-        targetChosenBy: "request",
+        targetChosenBy: "approval",
       });
     }
     call.about(

@@ -8,9 +8,9 @@ import { MAX_WAIT_MS } from "../../core/operations/protocol.ts";
 import { worktreeLabel } from "../../system/git/repository.ts";
 import { digest } from "../../system/secrets.ts";
 import { findWorktree, projectField, resolveScope, type Scope } from "../projects/index.ts";
+import { landAgainCommand } from "./commands.ts";
 import { findEntry, type Listed, listAll, listNamed, throwNotQueued } from "./listing.ts";
 import { MergeQueues } from "./queues.ts";
-import { landCommand } from "./reasons.ts";
 import { QueueStore } from "./store.ts";
 import type { Entry } from "./tables.ts";
 import {
@@ -46,7 +46,7 @@ function findWaiting(app: App, scope: Scope, wanted: string): Entry {
   const entry = findEntry(app, scope, wanted) ?? throwNotQueued(wanted);
   if (entry.state === "queued") return entry;
   const hint =
-    entry.state === "landed" ? "`wts wt unmerge` undoes that." : `\`${landCommand(entry)}\` queues it again.`;
+    entry.state === "landed" ? "`wts wt unmerge` undoes that." : `\`${landAgainCommand(entry)}\` queues it again.`;
   throw conflict("queue_entry_ended", `${worktreeLabel(entry)} no longer waits: its state is ${entry.state}.`, hint);
 }
 

@@ -1,6 +1,6 @@
 import { toAppError } from "../../core/errors.ts";
 import { worktreeLabel } from "../../system/git/repository.ts";
-import { shellWord } from "../../system/text.ts";
+import { landAgainCommand, landBothAgainCommand } from "./commands.ts";
 import { type Reason, reason } from "./model.ts";
 import type { Failure } from "./rounds/evidence.ts";
 import type { Blame } from "./rounds/search.ts";
@@ -9,10 +9,6 @@ import type { Entry } from "./tables.ts";
 export interface GateFailure extends Failure {
   /** The one that `wt merge` would give for the same content. */
   reason: Reason;
-}
-
-export function landCommand(...entries: Pick<Entry, "branch" | "path">[]): string {
-  return `wts wt land ${entries.map((entry) => shellWord(worktreeLabel(entry))).join(" ")}`;
 }
 
 export function reasonFromError(error: unknown): Reason {
@@ -34,7 +30,12 @@ export function pushPaused(error: unknown): Reason {
 export function parentDropped(entry: Entry, parent: Entry): Reason {
   const other = worktreeLabel(parent);
   const message = `${worktreeLabel(entry)} is stacked on ${other}, which has not landed.`;
-  return { code: "parent_dropped", message, hint: `Queue both again: \`${landCommand(parent, entry)}\`.`, other };
+  return {
+    code: "parent_dropped",
+    message,
+    hint: `Queue both again: \`${landBothAgainCommand(parent, entry)}\`.`,
+    other,
+  };
 }
 
 export function reasonFromBlame(entry: Entry, blame: Blame<Entry, GateFailure>): Reason {
@@ -49,7 +50,7 @@ export function reasonFromBlame(entry: Entry, blame: Blame<Entry, GateFailure>):
     message: `${verdict} ${failure.message}`,
     hint: `${failure.hint} ${advice}`,
   });
-  const again = `\`${landCommand(entry)}\``;
+  const again = `\`${landAgainCommand(entry)}\``;
   if (blame.kind === "fails_with") {
     const other = worktreeLabel(blame.other);
     const advice = `${other} has landed: bring it in with \`wts wt sync\`, repair the task, then ${again}.`;

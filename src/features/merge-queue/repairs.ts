@@ -12,10 +12,13 @@ import { AgentMessages } from "../agents/index.ts";
 import { refreshWorktrees } from "../worktree-state/index.ts";
 import { findMergeRequest, type MergeOptions, readWorktreeSettings, requestMerge } from "../worktrees/index.ts";
 import { admit, type Candidate } from "./admission.ts";
+import { findOpenApproval } from "./approvals.ts";
 import { hasAttemptsLeft, isRepairable, writeDropReport } from "./drop-reports.ts";
 import { readQueueSettings } from "./settings.ts";
 import { QueueStore } from "./store.ts";
 import type { Entry } from "./tables.ts";
+
+const TERMS = ["into", "strategy", "keep", "removeBranch"] as const;
 
 export async function sendBack(app: App, entry: Entry): Promise<void> {
   const store = app.use(QueueStore);
@@ -42,22 +45,25 @@ async function readRepair(
   const commitMessage =
     message ?? (await findMergeRequest(app, task))?.commitMessage ?? entry.commitMessage ?? fallback;
   const options: MergeOptions = { into, strategy, keep, removeBranch, commitMessage, seen: {} };
-  return { task, options, push, targetChosenBy: "request" };
+  return { task, options, push, targetChosenBy: "approval" };
 }
 
-/** For an agent that asks by itself. Undefined unless each task is a repair that the user lets into the queue. */
-export async function findAllowedRepairs(app: App, asked: Candidate[]): Promise<Candidate[] | undefined> {
-  if (!readQueueSettings(app.paths).requeue_repairs) return undefined;
-  const repairs: Candidate[] = [];
-  for (const { task, options } of asked) {
-    const entry = app.use(QueueStore).latest(task.id);
-    const isAllowed = entry?.branch === task.branch && isRepairable(app, entry) && hasAttemptsLeft(app, entry);
-    const repair =
-      isAllowed && (await readRepair(app, entry, task, await takeSnapshot(task.path), options.commitMessage));
-    if (!repair) return undefined;
-    repairs.push({ ...repair, options: { ...repair.options, seen: options.seen } });
-  }
-  return repairs;
+function requeuesRepairs({ paths }: App): boolean {
+  return readQueueSettings(paths).requeue_repairs || readWorktreeSettings(paths).agents_may_merge;
+}
+
+/** What an agent asks for, as it may enter the queue without a person. Undefined if it needs one. */
+export async function allowWithoutPerson(app: App, asked: Candidate): Promise<Candidate | undefined> {
+  const { task, options } = asked;
+  if (!requeuesRepairs(app) || !hasAttemptsLeft(app, app.use(QueueStore).latest(task.id))) return undefined;
+  const entry = findOpenApproval(app, task);
+  const isAsApproved = entry && TERMS.every((term) => options[term] === entry[term]);
+  const repair =
+    isAsApproved &&
+    isRepairable(app, entry) &&
+    (await readRepair(app, entry, task, await takeSnapshot(task.path), options.commitMessage));
+  if (repair) return { ...repair, options: { ...repair.options, seen: options.seen } };
+  return readWorktreeSettings(app.paths).agents_may_merge ? asked : undefined;
 }
 
 /** False if the agent has changed nothing. */
@@ -73,7 +79,7 @@ async function putForward(app: App, entry: Entry, agent: Identity): Promise<bool
 
   const caller = { ...store.callerFor(entry), ...agent };
   const call = { app, caller, signal: new AbortController().signal, progress: () => {}, pointOfNoReturn: () => {} };
-  if (readQueueSettings(app.paths).requeue_repairs || readWorktreeSettings(app.paths).agents_may_merge) {
+  if (requeuesRepairs(app)) {
     await admit(call, scope, [repair]);
   } else {
     const request = await findMergeRequest(app, task);

@@ -6,8 +6,8 @@ import { git, tryGit } from "../../system/git/run.ts";
 import { shellWord } from "../../system/text.ts";
 import type { Scope } from "../projects/index.ts";
 import { isAncestor, type TaskBase } from "../worktrees/index.ts";
+import { landCommand } from "./commands.ts";
 import { listAncestors } from "./order.ts";
-import { landCommand } from "./reasons.ts";
 import type { Entry } from "./tables.ts";
 
 /** The worktree of a task's base, if that base is a task too. */
@@ -21,7 +21,7 @@ export function parentNotQueuedError(task: Worktree, parent: Worktree): Error {
   return conflict(
     "parent_not_queued",
     `${worktreeLabel(task)} is stacked on ${name}, which has not landed and is not queued.`,
-    `Queue both with \`${landCommand(parent, task)}\`, or land it on its parent with --into ${shellWord(name)}.`,
+    `Queue both with \`${landCommand([parent, task])}\`, or land it on its parent with --into ${shellWord(name)}.`,
   );
 }
 

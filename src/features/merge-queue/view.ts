@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { App } from "../../core/app.ts";
 import { worktreeLabel } from "../../system/git/repository.ts";
 import { isoTime } from "../../system/time.ts";
+import { landAgainCommand } from "./commands.ts";
 import { type Decision, Decisions, VERDICTS } from "./decisions.ts";
 import { ENDED_STATES, outcome, REPAIR_STATES, reason } from "./model.ts";
 import { MergeQueues } from "./queues.ts";
@@ -31,6 +32,8 @@ export const entryView = outcome.extend({
   /** It keeps its place, and waits for a person: `reason` says why. */
   paused: z.boolean().optional(),
   reason: reason.optional(),
+  /** For one that did not land: the command that queues it again as it was approved. */
+  landCommand: z.string().optional(),
   /** What came of sending it back to its agent. */
   repair: z.enum(REPAIR_STATES).optional(),
   /** What has become of its task since it ended, outside the queue. */
@@ -95,6 +98,7 @@ export function describeEntries(app: App, entries: Entry[]): EntryView[] {
       parent: parent && worktreeLabel(parent),
       paused: pause && true,
       reason: entry.reason ?? pause,
+      landCommand: endedAt && state !== "landed" ? landAgainCommand(entry) : undefined,
       repair: entry.repair ?? undefined,
       since: app.use(Decisions).findAfter(entry)?.verdict,
       approvedBy: entry.approver.name,

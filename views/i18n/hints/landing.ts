@@ -54,7 +54,7 @@ export const landingHints: Hints = {
     "Zsynchronizuj gałąź scalaną jako druga z pierwszą, a potem <1>.",
     "Sync the branch that lands second with the first, then {1}.",
   ],
-  "If they do work together, `wts wt merge` merges the task.": [
+  "If they do work together, `{1}` merges the task.": [
     "Jeśli jednak działają razem, scal zadanie z pominięciem kolejki.",
     "If they do work together, merge the task without the queue.",
   ],

@@ -87,7 +87,7 @@ function describeRemarks(entries: EntryView[]): string[] {
 }
 
 function describeEntry(entry: EntryView): string[] {
-  const { branch, state, reason } = entry;
+  const { branch, state, reason, landCommand } = entry;
   const label = paint(STYLES[state], state.padEnd("cancelled".length));
   if (!reason || state === "cancelled")
     return [`${label} ${paint("bold", branch)}  ${paint(undefined, summarize(entry))}`];
@@ -98,6 +98,9 @@ function describeEntry(entry: EntryView): string[] {
     ...unnamedFiles.map((file) => `    ${paint(undefined, file)}`),
     ...(reason.log ?? []).map((line) => paint("dim", `  │ ${line}`)),
     `  ${paint("cyan", "hint:")} ${paint(undefined, reason.hint)}`,
+    ...(landCommand && !reason.hint.includes("wts wt land")
+      ? [`  ${paint("cyan", "again:")} ${paint(undefined, landCommand)}`]
+      : []),
   ];
 }
 

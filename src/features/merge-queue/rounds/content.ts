@@ -11,6 +11,7 @@ import {
   MigrationCollisions,
   readGate,
 } from "../../worktrees/index.ts";
+import { landAgainCommand, mergeCommand } from "../commands.ts";
 import type { Entry } from "../tables.ts";
 import type { Target } from "../target.ts";
 
@@ -57,7 +58,7 @@ export class BatchContent {
     const gate = await this.readGate(entries, task);
     const accepted = entries.flatMap(({ acceptedGateChanges }) => acceptedGateChanges);
     if (gate.changes.every((change) => accepted.includes(change))) return gate;
-    throw gateChangedError(this.findTask(task), this.target.name, gate.changes, "land");
+    throw gateChangedError(this.findTask(task), this.target.name, gate.changes, landAgainCommand(task));
   }
 
   /** As for `git merge`, the target's checkout. What was approved does not depend on what becomes of a task's folder. */
@@ -75,7 +76,7 @@ export class BatchContent {
     const [collision] = await this.app.use(MigrationCollisions).between(repository, head, tip, base.inherited);
     if (collision) {
       // A merge only warns of this, but here nobody would read a warning in time.
-      const hint = `${collision.hint} If they do work together, \`wts wt merge\` merges the task.`;
+      const hint = `${collision.hint} If they do work together, \`${mergeCommand(entry)}\` merges the task.`;
       throw conflict("migration_collision", collision.message, hint, { files: collision.files });
     }
     return buildLanding(this.app, repository, {

@@ -35,12 +35,12 @@ export function gateChangedError(
   task: Worktree,
   into: string,
   changes: string[],
-  command: "merge" | "land" = "merge",
+  command: string = `wts wt merge ${worktreeName(task)}`,
 ): AppError {
   return conflict(
     "gate_changed",
     `${worktreeLabel(task)} changes the checks that ${into} requires, so nothing was merged. ${clip(changes.join(" "), 2_000)}`,
-    `If that is meant, a person runs \`wts wt ${command} ${worktreeName(task)} --accept-gate-change\`.`,
+    `If that is meant, a person runs \`${command} --accept-gate-change\`.`,
     { changes },
   );
 }

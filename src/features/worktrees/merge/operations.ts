@@ -8,6 +8,7 @@ import { freshnessField, ObjectStore } from "../../worktree-state/index.ts";
 import { assertBaseGoesOn } from "../bases/merged.ts";
 import { findMergeTarget, requireTaskBase } from "../bases/task-base.ts";
 import { migrationCollision } from "../forecast/collisions/model.ts";
+import { uncommittedPaths } from "../guards.ts";
 import { lossFields } from "../removal/operations.ts";
 import { readWorktreeSettings } from "../settings.ts";
 import { runAfterMergeDecision } from "../slots.ts";
@@ -29,6 +30,7 @@ import {
   requestedOptions,
   requestMerge,
 } from "./requests.ts";
+import { findApprovedTerms, type MergeTerms } from "./terms.ts";
 
 const commitMessage = z
   .string()
@@ -74,24 +76,38 @@ export const cleanInput = mergeInput.extend({
   ...lossFields,
 });
 
-/** What the caller says, else what an agent has asked this person for, else the defaults. */
+/** A message would also commit uncommitted work, which nobody has asked for this time. */
+async function findSquashMessage(task: Worktree, approved: MergeTerms | undefined): Promise<string | undefined> {
+  if (!approved?.commitMessage || task.missing) return undefined;
+  return (await uncommittedPaths(task.path)).length === 0 ? approved.commitMessage : undefined;
+}
+
+/** What the caller says, else what an agent has asked this person for, else what was approved before, else the defaults. */
 export async function chooseMergeOptions(
   call: Call,
   scope: Scope,
   task: Worktree,
   input: z.output<typeof cleanInput>,
+  approved?: MergeTerms,
 ): Promise<MergeOptions> {
   const { app, caller } = call;
   const isPerson = caller.role === "person";
   const request = isPerson ? await findMergeRequest(app, task) : undefined;
   const asked = request && requestedOptions(request);
   const named = input.into && (await resolveBranchName(scope, input.into, sourceCheckout(app, scope)));
+  // No flag says "do not squash", so a person who names the target names all the options.
+  const startsAfresh = named && (isPerson || named !== approved?.into);
+  const earlier = asked ?? (startsAfresh ? undefined : approved);
+  const strategy = input.strategy ?? earlier?.strategy ?? "merge";
   return {
-    into: named ?? asked?.into ?? (await impliedTarget(call, scope, task)),
-    strategy: input.strategy ?? asked?.strategy ?? "merge",
-    commitMessage: input.commitMessage ?? asked?.commitMessage,
-    keep: input.keep ?? asked?.keep ?? false,
-    removeBranch: input.removeBranch ?? asked?.removeBranch ?? false,
+    into: named ?? earlier?.into ?? (await impliedTarget(call, scope, task)),
+    strategy,
+    commitMessage:
+      input.commitMessage ??
+      asked?.commitMessage ??
+      (strategy === "squash" ? await findSquashMessage(task, approved) : undefined),
+    keep: input.keep ?? earlier?.keep ?? false,
+    removeBranch: input.removeBranch ?? earlier?.removeBranch ?? false,
     seen:
       input.expectedSnapshot || input.expectedHead
         ? { tree: input.expectedSnapshot, head: input.expectedHead }
@@ -115,7 +131,9 @@ export const finishWorktree = defineOperation({
     const { app, caller } = call;
     const scope = await resolveScope(app, input, caller);
     const task = resolveTask(scope, input.worktreePath);
-    const options = await chooseMergeOptions(call, scope, task, input);
+    // An agent's repair of a dropped task goes where that was approved to go, whichever tool it asks with.
+    const approved = caller.role === "person" ? undefined : await findApprovedTerms(app, scope.repository, task);
+    const options = await chooseMergeOptions(call, scope, task, input, approved);
     call.about(`${task.path} into ${options.into}`);
     if (caller.role === "person") return merge(call, scope, task, options);
     if (!readWorktreeSettings(app.paths).agents_may_merge) return requestMerge(call, scope, task, options);
