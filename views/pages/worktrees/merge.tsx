@@ -208,7 +208,7 @@ function MergeForm(props: MergeProps): Html {
             <Icon svg={GitMerge} />
             {t.mergeInto(into)}
           </button>
-          <AddToQueue {...props} id="add-to-queue" input={version} />
+          <AddToQueue {...props} id="add-to-queue" input={{ into, ...version }} />
         </div>
       </ActionForm>
     </Section>
