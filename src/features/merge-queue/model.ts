@@ -16,6 +16,8 @@ export const reason = failedRun.partial().extend({
   other: z.string().optional(),
   /** Those that conflict, or have local changes. */
   files: z.array(z.string()).optional(),
+  /** For one that failed the gate: the command that brings the target into the task. */
+  catchUp: z.string().optional(),
   /** The failing lines of the run. */
   log: z.array(z.string()).optional(),
 });

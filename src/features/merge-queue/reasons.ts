@@ -38,7 +38,7 @@ export function parentDropped(entry: Entry, parent: Entry): Reason {
   };
 }
 
-export function reasonFromBlame(entry: Entry, blame: Blame<Entry, GateFailure>): Reason {
+export function reasonFromBlame(entry: Entry, blame: Blame<Entry, GateFailure>, catchUp: string): Reason {
   if (blame.kind === "parent_dropped") return parentDropped(entry, blame.other);
   const { kind: code } = blame;
   const failure = blame.failure.reason;
@@ -47,13 +47,14 @@ export function reasonFromBlame(entry: Entry, blame: Blame<Entry, GateFailure>):
   const because = (verdict: string, advice: string): Reason => ({
     ...failure,
     code,
+    catchUp,
     message: `${verdict} ${failure.message}`,
     hint: `${failure.hint} ${advice}`,
   });
   const again = `\`${landAgainCommand(entry)}\``;
   if (blame.kind === "fails_with") {
     const other = worktreeLabel(blame.other);
-    const advice = `${other} has landed: bring it in with \`wts wt sync\`, repair the task, then ${again}.`;
+    const advice = `${other} has landed: bring it in with \`${catchUp}\`, repair the task, then ${again}.`;
     return { ...because(`${name} fails only with ${other}.`, advice), other };
   }
   if (code === "fails_alone") return because(`${name} fails alone on ${into}.`, `Repair it, then ${again}.`);

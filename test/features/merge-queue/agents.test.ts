@@ -3,25 +3,12 @@ import { join } from "node:path";
 import { mcpOverStdio } from "../../support/mcp.ts";
 import { until } from "../../support/sandbox.ts";
 import { AS_AGENT, has, read, sharedSandbox } from "../worktrees/support.ts";
+import { repairingAgents } from "./repairing-agents.ts";
 import { gatedRepository, verdicts } from "./support.ts";
 
 const { box } = sharedSandbox();
 
-/** Does nothing in its first turn. In each later one it notes its prompt, and runs the repository's `repair.sh`. */
-const AGENT = `#!/bin/sh
-prompt=$(cat; echo "$@")
-case "$prompt" in *"merge queue"*) echo "$prompt" >> "$PWD.prompts"; sh repair.sh ;; esac
-`;
-box.write(box.bin, { claude: AGENT });
-
-async function withAgent(main, branch) {
-  await box.json(main, "wt", "agent", branch, "--detach", "--spec", "Work");
-  await until(async () => (await box.json(main, "agent", "list")).every(({ live }) => !live));
-}
-
-function untilEntry(main, branch, fits) {
-  return until(async () => (await box.json(main, "wt", "queue", branch)).find(fits));
-}
+const { withAgent, untilEntry } = repairingAgents(box);
 
 test("an agent's request waits for a person, who approves several at once, and only as they were asked", async () => {
   const { main, task, land } = gatedRepository(box);

@@ -1,10 +1,12 @@
 import { afterEach, expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { mcpOverStdio } from "../../support/mcp.ts";
-import { AS_AGENT, sharedSandbox } from "../worktrees/support.ts";
+import { AS_AGENT, read, sharedSandbox } from "../worktrees/support.ts";
+import { repairingAgents } from "./repairing-agents.ts";
 import { gatedRepository, verdicts } from "./support.ts";
 
 const { box } = sharedSandbox();
+const { withAgent, untilEntry } = repairingAgents(box);
 
 const MAY_MERGE = "[worktrees]\nagents_may_merge = true\n";
 const REQUEUE = "[merge_queue]\nrequeue_repairs = true\n";
@@ -88,4 +90,23 @@ test("a drop whose own hint names no command is shown with the one that repeats 
   box.write(main, { "shared.txt": "mine" });
   expect(verdicts(await land("a", "--rebase"))).toEqual({ a: "local_changes" });
   expect((await box.wts(main, "wt", "queue", "a")).stdout).toContain("again: wts wt land a --into main --rebase");
+});
+
+test("advice names what brings in the target, and a repair that brings in its base instead needs a person", async () => {
+  configure(REQUEUE);
+  const script = "git merge -q --no-edit main; git rm -q bad-fix; git commit -qm Repair\n";
+  const { main, task, land } = gatedRepository(box, { "repair.sh": script });
+  box.git(main, "branch", "release");
+  const path = task("fix", { "bad-fix": "" });
+  task("left", { left: "" });
+  task("right", { right: "" });
+  await withAgent(main, "fix");
+  box.commit(main, { "unreleased.txt": "" });
+  const { right } = await land("left", "right", "fix", "--into", "release");
+  expect(right.reason.hint).toContain("bring it in with `git merge release`");
+
+  await untilEntry(main, "fix", ({ repair }) => repair === "requested");
+  expect(read(`${path}.prompts`)).toContain("with `git merge release`");
+  expect(await box.json(path, "wt", "land", AS_AGENT)).toMatchObject([{ state: "requested", into: "release" }]);
+  expect(box.git(main, "ls-tree", "--name-only", "release")).not.toContain("unreleased.txt");
 });

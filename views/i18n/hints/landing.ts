@@ -50,10 +50,9 @@ export const landingHints: Hints = {
     "Nothing was merged here in the last {1} days.",
   ],
   "To take it out anyway, run `git revert {1}`.": "Aby mimo to je wycofać, uruchom `git revert {1}`.",
-  "In the branch that lands second, bring in the first (`wts wt sync`), then {1}.": [
-    "Zsynchronizuj gałąź scalaną jako druga z pierwszą, a potem <1>.",
-    "Sync the branch that lands second with the first, then {1}.",
-  ],
+  "In the branch that lands second, bring in the first, then {1}.":
+    "Do gałęzi scalanej jako druga włącz pierwszą, a potem <1>.",
+  "`{1}` brings in {2}.": ["Do tego zadania trzeba włączyć {2}.", "The branch to bring into this task is {2}."],
   "If they do work together, `{1}` merges the task.": [
     "Jeśli jednak działają razem, scal zadanie z pominięciem kolejki.",
     "If they do work together, merge the task without the queue.",
@@ -66,9 +65,9 @@ export const landingHints: Hints = {
     "Ustaw go przez `git push --set-upstream origin {1}` albo scal bez wypychania.",
     "Set one with `git push --set-upstream origin {1}`, or land without pushing.",
   ],
-  "{1} has landed: bring it in with `wts wt sync`, repair the task, then `{2}`.": [
-    "Gałąź {1} jest już scalona: zsynchronizuj zadanie, napraw je i dodaj do kolejki ponownie.",
-    "{1} has landed: sync the task, repair it, and queue it again.",
+  "{1} has landed: bring it in with `{2}`, repair the task, then `{3}`.": [
+    "Gałąź {1} jest już scalona: włącz do zadania gałąź docelową, napraw je i dodaj do kolejki ponownie.",
+    "{1} has landed: bring the target into the task, repair it, and queue it again.",
   ],
   "Repair it, then `{1}`.": ["Napraw zadanie i dodaj je do kolejki ponownie.", "Repair it, and queue it again."],
   "Mend that, then `{1}`.": [

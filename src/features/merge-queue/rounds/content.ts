@@ -11,6 +11,7 @@ import {
   MigrationCollisions,
   readGate,
 } from "../../worktrees/index.ts";
+import { chooseCatchUpCommand } from "../catch-up.ts";
 import { landAgainCommand, mergeCommand } from "../commands.ts";
 import type { Entry } from "../tables.ts";
 import type { Target } from "../target.ts";
@@ -76,7 +77,8 @@ export class BatchContent {
     const [collision] = await this.app.use(MigrationCollisions).between(repository, head, tip, base.inherited);
     if (collision) {
       // A merge only warns of this, but here nobody would read a warning in time.
-      const hint = `${collision.hint} If they do work together, \`${mergeCommand(entry)}\` merges the task.`;
+      const catchUp = await chooseCatchUpCommand(this.app, entry);
+      const hint = `${collision.hint} \`${catchUp}\` brings in ${into}. If they do work together, \`${mergeCommand(entry)}\` merges the task.`;
       throw conflict("migration_collision", collision.message, hint, { files: collision.files });
     }
     return buildLanding(this.app, repository, {

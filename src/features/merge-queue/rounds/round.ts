@@ -7,6 +7,7 @@ import { shortList } from "../../../system/text.ts";
 import { expectedVerificationMs } from "../../runs/index.ts";
 import { refreshWorktrees } from "../../worktree-state/index.ts";
 import { readTreeId, runGate } from "../../worktrees/index.ts";
+import { chooseCatchUpCommand } from "../catch-up.ts";
 import type { FailedRun, Outcome } from "../model.ts";
 import { listAncestors } from "../order.ts";
 import { pinTrial, unpinTrials } from "../pins.ts";
@@ -83,7 +84,8 @@ export class Round {
           seen = await unlessMoved(() => this.land(content, seen, entries));
         },
         drop: async (entry, blame) => {
-          const reason = reasonFromBlame(entry, await this.withEarlierPartner(content, entry, blame));
+          const settled = await this.withEarlierPartner(content, entry, blame);
+          const reason = reasonFromBlame(entry, settled, await chooseCatchUpCommand(app, entry));
           await unlessMoved(() => store.end([entry], "failed", reason));
         },
         isStackedOn: (entry, other) => listAncestors(entry, this.batch).includes(other),

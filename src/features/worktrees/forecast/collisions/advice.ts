@@ -30,6 +30,6 @@ export function describeCollision(finding: Finding): MigrationCollision {
   return {
     ...finding,
     message: `${TOOL_NAMES[finding.tool]} migrations collide: ${CAUSES[finding.reason]}.`,
-    hint: `In the branch that lands second, bring in the first (\`wts wt sync\`), then ${describeFix(finding)}.`,
+    hint: `In the branch that lands second, bring in the first, then ${describeFix(finding)}.`,
   };
 }

@@ -1,0 +1,25 @@
+// How a dropped task takes in its target, which need not be its base.
+import type { App } from "../../core/app.ts";
+import type { Worktree } from "../../system/git/repository.ts";
+import { shellWord } from "../../system/text.ts";
+import { CommitHistory, findTaskBase, isAncestor } from "../worktrees/index.ts";
+import type { Entry } from "./tables.ts";
+import { readTarget } from "./target.ts";
+
+/** A sync brings in the base, so it is named only where that is the target. */
+export async function chooseCatchUpCommand(app: App, entry: Entry): Promise<string> {
+  const { repository, into, inherited } = entry;
+  if ((await findTaskBase(app, repository, entry))?.name === into) return "wts wt sync";
+  const { label, head } = await readTarget(entry);
+  if (!inherited || (await isAncestor(repository, inherited, head))) return `git merge ${shellWord(label)}`;
+  return `git rebase --onto ${shellWord(label)} ${inherited.slice(0, 12)}`;
+}
+
+/** Whether the task now has commits of its base that neither the approved commit nor the target has. */
+export async function hasGainedFromBase(app: App, entry: Entry, task: Worktree): Promise<boolean> {
+  const { repository } = entry;
+  const history = app.use(CommitHistory);
+  const base = await findTaskBase(app, repository, task);
+  const fork = base && task.head && (await history.forkPoint(repository, base.tips, task.head));
+  return !!fork && !(await history.holds(repository, [entry.head, ...(await readTarget(entry)).tips], fork));
+}
