@@ -68,7 +68,11 @@ const en = {
     given_up: "Its agent has not repaired it",
     no_attempts_left: "It has had all its attempts",
   },
-  since: { refused: "A later request was refused", merged: "Merged since, without the queue" },
+  since: {
+    closed: "A later request was closed, as its parent landed",
+    refused: "A later request was refused",
+    merged: "Merged since, without the queue",
+  },
   dropped: (name: string, into: string) => `${name} did not land on ${into}`,
   see: "See why",
 };
@@ -141,7 +145,11 @@ const pl: typeof en = {
     given_up: "Agent go nie naprawił",
     no_attempts_left: "Wyczerpało wszystkie próby",
   },
-  since: { refused: "Późniejszą prośbę odrzucono", merged: "Później scalone poza kolejką" },
+  since: {
+    closed: "Późniejszą prośbę zamknięto po scaleniu gałęzi bazowej",
+    refused: "Późniejszą prośbę odrzucono",
+    merged: "Później scalone poza kolejką",
+  },
   dropped: (name, into) => `Nie scalono ${name} do ${into}`,
   see: "Zobacz dlaczego",
 };

@@ -1,84 +1,43 @@
 // Checks tasks as a merge does, fixes their content as a commit, and puts them in the queue: all of them or none.
 import pLimit from "p-limit";
-import type { App } from "../../core/app.ts";
 import { Serial } from "../../core/jobs/serial.ts";
-import type { Worktree } from "../../system/git/repository.ts";
 import { inOneLook } from "../../system/one-look.ts";
 import { randomId } from "../../system/secrets.ts";
 import type { Scope } from "../projects/index.ts";
 import {
   commitAll,
   findMergeRequest,
-  type InspectedTask,
   inspectTask,
-  type MergeOptions,
   mergeApprovals,
   planMerge,
   RepositoryLocks,
   readGate,
-  requireTaskBase,
   rereadWorktree,
   type ScriptCall,
 } from "../worktrees/index.ts";
+import type { Candidate, Checked } from "./candidate.ts";
+import { assertParentApproved, followParent } from "./parents.ts";
 import { pinEntries } from "./pins.ts";
 import { MergeQueues } from "./queues.ts";
-import { findParentTask, linkStacks, parentNotQueuedError } from "./stacks.ts";
+import { linkStacks } from "./stacks.ts";
 import { describeApprover, QueueStore } from "./store.ts";
 import type { Entry } from "./tables.ts";
 import { requireUpstream } from "./target.ts";
 
 const CHECKED_AT_ONCE = 6;
 
-export interface Candidate {
-  task: Worktree;
-  options: MergeOptions;
-  push: boolean;
-  /** `approval` is a request or an earlier entry. Nobody chose `options.into` if it is merely the task's base. */
-  targetChosenBy?: "caller" | "approval";
-}
-
-interface Checked extends Candidate {
-  parent?: Worktree;
-  inherited?: string;
-  source: InspectedTask;
-  acceptedGateChanges: string[];
-  rewritten?: string[];
-}
-
 /** Keeps two calls from queueing one task twice. */
 class Admissions extends Serial {}
 
-/** A child goes where its queued parent goes. */
-async function followParent(
-  app: App,
-  scope: Scope,
-  candidate: Candidate,
-  all: Candidate[],
-): Promise<Pick<Checked, "options" | "parent" | "inherited">> {
-  const { task, options, targetChosenBy } = candidate;
-  const base = await requireTaskBase(app, scope.repository, task);
-  const parent = findParentTask(scope, base);
-  if (!parent) return { options };
-  const others = all.filter((other) => other !== candidate);
-  const named = others.find((other) => other.task.id === parent.id);
-  const earlier = app.use(QueueStore).latest(parent.id);
-  const waiting = earlier?.state === "queued" ? earlier : undefined;
-  const into = named ? (await followParent(app, scope, named, others)).options.into : waiting?.into;
-  if (!into && !targetChosenBy) throw parentNotQueuedError(task, parent);
-  const follows = into === options.into || (targetChosenBy !== "caller" && options.into === base.name);
-  return into && follows ? { options: { ...options, into }, parent, inherited: base.inherited } : { options };
-}
-
 async function check(call: ScriptCall, scope: Scope, candidate: Candidate, all: Candidate[]): Promise<Checked> {
   const { task, push } = candidate;
-  const { options, parent, inherited } = await followParent(call.app, scope, candidate, all);
+  const { options, base, parent } = await followParent(call.app, scope, candidate, all);
   const source = await inspectTask(call, scope, task, options);
   if (push) requireUpstream(source.target.base);
   // A person's consent covers only the changes that existed when it was given.
   const plan = options.acceptsGateChange ? await planMerge(call, scope, task, options, true) : undefined;
   const acceptedGateChanges = plan ? (await readGate(scope, task, plan.target, plan.result)).changes : [];
-  const checked = { options, parent, source, acceptedGateChanges };
-  return { ...candidate, ...checked, inherited: inherited ?? source.target.base.inherited };
+  return { ...candidate, options, base, parent, source, acceptedGateChanges };
 }
 
 /** For `--commit`. Hooks run as in a merge, and what they add beyond formatting is refused by the second check. */
@@ -93,7 +52,8 @@ async function commitWork(call: ScriptCall, known: Scope, checked: Checked): Pro
 }
 
 function draftEntry({ app, caller }: ScriptCall, repository: string, checked: Checked): Entry {
-  const { task, options, source, push, acceptedGateChanges, parent, inherited = null, rewritten } = checked;
+  const { task, options, source, push, acceptedGateChanges, base, parent, rewritten } = checked;
+  const inherited = (parent && base.inherited) ?? source.target.base.inherited ?? null;
   const { into, strategy, keep, removeBranch, commitMessage = null, onBehalfOf } = options;
   const earlier = app.use(QueueStore).latest(task.id);
   const hasFailed = earlier?.state === "failed" || earlier?.state === "conflict";
@@ -140,6 +100,7 @@ export async function admit(call: ScriptCall, scope: Scope, candidates: Candidat
   const checked = await inOneLook(() =>
     pLimit(CHECKED_AT_ONCE).map(candidates, (candidate) => check(call, scope, candidate, candidates)),
   );
+  await Promise.all(checked.map((one) => assertParentApproved(app, scope, one, checked)));
   for (const [index, one] of checked.entries()) {
     if (!one.source.dirty) continue;
     const commit = (): Promise<Checked> => commitWork(call, scope, one);

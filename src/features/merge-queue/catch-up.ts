@@ -2,7 +2,7 @@
 import type { App } from "../../core/app.ts";
 import type { Worktree } from "../../system/git/repository.ts";
 import { shellWord } from "../../system/text.ts";
-import { CommitHistory, findTaskBase, isAncestor } from "../worktrees/index.ts";
+import { countCommitsFrom, findTaskBase, isAncestor } from "../worktrees/index.ts";
 import type { Entry } from "./tables.ts";
 import { readTarget } from "./target.ts";
 
@@ -18,8 +18,8 @@ export async function chooseCatchUpCommand(app: App, entry: Entry): Promise<stri
 /** Whether the task now has commits of its base that neither the approved commit nor the target has. */
 export async function hasGainedFromBase(app: App, entry: Entry, task: Worktree): Promise<boolean> {
   const { repository } = entry;
-  const history = app.use(CommitHistory);
   const base = await findTaskBase(app, repository, task);
-  const fork = base && task.head && (await history.forkPoint(repository, base.tips, task.head));
-  return !!fork && !(await history.holds(repository, [entry.head, ...(await readTarget(entry)).tips], fork));
+  if (!base || !task.head) return false;
+  const known = [entry.head, ...(await readTarget(entry)).tips];
+  return (await countCommitsFrom(repository, task.head, base.tips, known)) > 0;
 }

@@ -9,7 +9,7 @@ function listMergeFlags({ into, strategy, keep }: Entry): Flags {
   return { into, squash: strategy === "squash", rebase: strategy === "rebase", keep };
 }
 
-function listLandFlags(entry: Entry): Flags {
+export function listLandFlags(entry: Entry): Flags {
   // A child follows its parent. With --into it would land without it, and take its commits along.
   return { ...listMergeFlags(entry), into: !entry.parentId && entry.into, push: entry.push };
 }

@@ -1,4 +1,4 @@
-// What became of a task outside the queue: its request was refused, or it was merged directly. An entry shows neither.
+// What became of a task outside the queue: its request was refused or closed, or it was merged directly. An entry shows neither.
 import { z } from "zod";
 import type { App } from "../../core/app.ts";
 import { Settings } from "../../core/settings.ts";
@@ -8,7 +8,7 @@ import type { Entry } from "./tables.ts";
 
 const MAX_KEPT = 500;
 
-export const VERDICTS = ["refused", "merged"] as const;
+export const VERDICTS = ["refused", "merged", "closed"] as const;
 
 const decision = z.object({
   verdict: z.enum(VERDICTS),

@@ -8,7 +8,7 @@ import { afterMergeDecision, afterUnmerge, approvedTerms, commitHolders } from "
 import { findOpenApproval } from "./approvals.ts";
 import { Closer } from "./closing.ts";
 import { Decisions } from "./decisions.ts";
-import { briefOnDrop, DropNotices, findDropReport } from "./drop-reports.ts";
+import { briefOnDrop, DropNotices, findDropReport, isRepairable } from "./drop-reports.ts";
 import { landWorktrees, queueMergeRequests, queueWorktrees } from "./land-operations.ts";
 import { migrations } from "./migrations/index.ts";
 import {
@@ -59,9 +59,12 @@ export const mergeQueueFeature: Feature = {
       const undone = store.all().filter(({ id }) => id === mergeId);
       await store.addNote(undone, "It has been unmerged since.");
     }),
-    commitHolders.provide((app, { id }) =>
-      app.use(QueueStore).latest(id)?.closed === false ? "the merge queue" : undefined,
-    ),
+    commitHolders.provide((app, { id }) => {
+      const entry = app.use(QueueStore).latest(id);
+      // A repair is put forward as the commit that its agent leaves.
+      const isHeld = entry && (!entry.closed || (entry.repair === "sent" && isRepairable(app, entry)));
+      return isHeld ? "the merge queue" : undefined;
+    }),
   ],
   open: (app) => app.use(QueueStore).load(),
   start(app) {

@@ -17,9 +17,11 @@ import {
   requestMerge,
   resolveTask,
 } from "../worktrees/index.ts";
-import { admit, type Candidate } from "./admission.ts";
+import { admit } from "./admission.ts";
 import { findOpenApproval } from "./approvals.ts";
+import type { Candidate } from "./candidate.ts";
 import { landCommand } from "./commands.ts";
+import { chooseRequestTarget } from "./parents.ts";
 import { allowWithoutPerson } from "./repairs.ts";
 import { describeEntries, entryView } from "./view.ts";
 
@@ -43,7 +45,9 @@ const landResult = z.object({ entries: z.array(entryView), requests: z.array(req
 
 async function fileRequests(call: Call, scope: Scope, candidates: Candidate[]): Promise<RequestedTask[]> {
   const requests: RequestedTask[] = [];
-  for (const { task, options } of candidates) {
+  for (const candidate of candidates) {
+    const { task } = candidate;
+    const options = { ...candidate.options, into: await chooseRequestTarget(call.app, scope, candidate, candidates) };
     const { requestId, into } = await requestMerge(asOneStep(call), scope, task, options);
     // The request has the other options. It cannot hold this one, which only a person may give.
     const earlier = findOpenApproval(call.app, task);

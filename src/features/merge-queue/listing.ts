@@ -68,7 +68,7 @@ export async function listAll(app: App, scope: Scope): Promise<Listed> {
   const requested = await listRequested(app, scope);
   const isOfInterest = ({ verdict, entryId, worktreeId }: Decision): boolean =>
     !requested.some(({ id }) => id === worktreeId) &&
-    (entryId !== undefined || (verdict === "refused" && scope.worktrees.some(({ id }) => id === worktreeId)));
+    (entryId !== undefined || (verdict !== "merged" && scope.worktrees.some(({ id }) => id === worktreeId)));
   return {
     entries: listEntries(app, scope.repository),
     requested: requested.map(worktreeLabel),

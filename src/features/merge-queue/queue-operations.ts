@@ -35,7 +35,7 @@ const queueView = z.object({
   trials: z.array(trialView),
   /** The tasks whose request waits for a person. An entry of theirs is from an earlier attempt. */
   requested: z.array(z.string()).optional(),
-  /** The tasks whose last request was refused, or that were merged without the queue. */
+  /** The tasks whose last request was refused or closed, or that were merged without the queue. */
   decided: z.array(decisionView).optional(),
   version: z.string(),
 });
@@ -87,6 +87,8 @@ function shortenQueue({ entries, trials, requested, decided, version }: QueueVie
   const earlier = listed.filter(isEarlier).map(shorten);
   const hints = [
     decided?.some(({ state }) => state === "refused") && "Ask the user why a request was refused before you ask again.",
+    decided?.some(({ state }) => state === "closed") &&
+      "A request is closed when its task's parent lands: check the task against its new base, and ask again.",
     !isWhole && "Name a task in worktrees for its files or failing lines.",
   ];
   return {

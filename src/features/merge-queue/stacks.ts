@@ -1,29 +1,8 @@
 // Finds out which of the tasks that are being queued build on which.
-import { conflict } from "../../core/errors.ts";
-import { USUAL_DEFAULT_BRANCHES } from "../../system/git/bases.ts";
-import { type Worktree, worktreeLabel } from "../../system/git/repository.ts";
 import { git, tryGit } from "../../system/git/run.ts";
-import { shellWord } from "../../system/text.ts";
-import type { Scope } from "../projects/index.ts";
-import { isAncestor, type TaskBase } from "../worktrees/index.ts";
-import { landCommand } from "./commands.ts";
+import { isAncestor } from "../worktrees/index.ts";
 import { listAncestors } from "./order.ts";
 import type { Entry } from "./tables.ts";
-
-/** The worktree of a task's base, if that base is a task too. */
-export function findParentTask({ worktrees }: Scope, base: TaskBase): Worktree | undefined {
-  if (base.isDefault || USUAL_DEFAULT_BRANCHES.includes(base.name)) return undefined;
-  return worktrees.find(({ branch, isMain }) => branch === base.name && !isMain);
-}
-
-export function parentNotQueuedError(task: Worktree, parent: Worktree): Error {
-  const name = worktreeLabel(parent);
-  return conflict(
-    "parent_not_queued",
-    `${worktreeLabel(task)} is stacked on ${name}, which has not landed and is not queued.`,
-    `Queue both with \`${landCommand([parent, task])}\`, or land it on its parent with --into ${shellWord(name)}.`,
-  );
-}
 
 /** Of a stack that was made with Git alone: the nearest of `others` whose commits the entry has. */
 async function findParentByCommits({ repository, head }: Entry, others: Entry[]): Promise<Entry | undefined> {

@@ -56,7 +56,7 @@ export const trialView = z.object({
   expectedAt: z.string().optional(),
 });
 
-/** A refused request, or a direct merge. */
+/** A request that was refused, or closed by the landing of the parent that `by` names. Or a direct merge. */
 export const decisionView = z.object({
   branch: z.string(),
   state: z.enum(VERDICTS),

@@ -219,6 +219,11 @@ export const worktreeErrors: Explanations = {
     "Dodaj do kolejki obie, zaczynając od tamtej.",
     "Queue both, that one first.",
   ],
+  parent_goes_elsewhere: [
+    "Zadanie ma inny cel niż gałąź, na której się opiera",
+    "Odrzuć jego prośbę, a potem dodaj je do kolejki za tamtą gałęzią.",
+    "Reject its request, then add it to the queue behind its parent.",
+  ],
   parent_dropped: [
     "Zadanie zależy od gałęzi, której nie ma w kolejce",
     "Dodaj do kolejki obie, zaczynając od tamtej.",

@@ -61,6 +61,10 @@ export const landingHints: Hints = {
     "Dodaj do kolejki obie gałęzie, zaczynając od {2}.",
     "Queue both, {2} first.",
   ],
+  "Queue both for {1} with `{2}`.": [
+    "Odrzuć prośbę tego zadania, a potem dodaj je do kolejki gałęzi {1}, za tamtą gałęzią.",
+    "Reject this task's request, then add it to the queue for {1}, behind its parent.",
+  ],
   "Set one with `git push --set-upstream origin {1}`, or leave out --push.": [
     "Ustaw go przez `git push --set-upstream origin {1}` albo scal bez wypychania.",
     "Set one with `git push --set-upstream origin {1}`, or land without pushing.",

@@ -56,6 +56,10 @@ export const landingPhrases: Phrases = {
   "The run of {1} was cancelled.": "Przebieg zestawu {1} anulowano.",
   "{1} is stacked on {2}, which has not landed and is not queued.":
     "{1} opiera się na gałęzi {2}, której nie scalono i nie ma w kolejce.",
+  "{1} would take along commits of {2} that are not approved for {3}, and that its review does not show.":
+    "{1} wniesie commity gałęzi {2}, których nie zatwierdzono dla {3} i których nie widać w przeglądzie zmian.",
+  "{1} is to land on {2}, but {3}, which it is stacked on, goes to {4}.":
+    "{1} ma trafić do {2}, ale gałąź {3}, na której się opiera, trafia do {4}.",
   "{1} has no upstream to push to.": "{1} nie ma zdalnej gałęzi, do której można wypchnąć.",
   "Pull requests: the forge has not answered yet.": "Pull requesty: serwis jeszcze nie odpowiedział.",
   "Its summary was edited on the forge, and is kept as it is.":

@@ -126,8 +126,12 @@ export function describeUnapproved(branches: string[] = []): string[] {
 }
 
 function describeDecision({ branch, state, into, by, at }: DecisionView): string {
-  const what = state === "refused" ? "Its request was refused" : `It was merged into ${into} without the queue,`;
-  return `${paint("bold", branch)}: ${paint(undefined, `${what} by ${by}, ${formatTimeAgo(at)}.`)}`;
+  const what = {
+    refused: `Its request was refused by ${by}`,
+    closed: `Its request to go into ${into} was closed when ${by} landed`,
+    merged: `It was merged into ${into} without the queue, by ${by}`,
+  };
+  return `${paint("bold", branch)}: ${paint(undefined, `${what[state]}, ${formatTimeAgo(at)}.`)}`;
 }
 
 /** What no entry shows. */

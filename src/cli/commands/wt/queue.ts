@@ -96,12 +96,16 @@ async function waitForApproval(read: (version?: string) => Promise<queue.QueueVi
   const earlier = view.entries.filter(({ branch }) => view.requested?.includes(branch));
   while (view.requested) view = await read(view.version);
   const current = view.entries.filter(({ since }) => !since);
-  const refused = view.decided?.find(
-    ({ state, branch }) => state === "refused" && !current.some((entry) => entry.branch === branch),
+  const decided = view.decided?.find(
+    ({ state, branch }) => state !== "merged" && !current.some((entry) => entry.branch === branch),
   );
-  const unqueued = refused ?? earlier.find(({ entryId }) => current.some((entry) => entry.entryId === entryId));
+  const unqueued = decided ?? earlier.find(({ entryId }) => current.some((entry) => entry.entryId === entryId));
   if (!unqueued) return view;
-  const cause = refused ? `${refused.by} refused its request` : "its request no longer applies";
+  const answer =
+    decided?.state === "closed"
+      ? `its request was closed when ${decided.by} landed`
+      : `${decided?.by} refused its request`;
+  const cause = decided ? answer : "its request no longer applies";
   throw notFound(
     "queue_entry_not_found",
     `${unqueued.branch} did not enter the merge queue: ${cause}.`,

@@ -31,6 +31,7 @@ import {
   requestMerge,
 } from "./requests.ts";
 import { findApprovedTerms, type MergeTerms } from "./terms.ts";
+import { assertLeavesParent, findUnlandedParentError } from "./unreviewed.ts";
 
 const commitMessage = z
   .string()
@@ -131,12 +132,14 @@ export const finishWorktree = defineOperation({
     const { app, caller } = call;
     const scope = await resolveScope(app, input, caller);
     const task = resolveTask(scope, input.worktreePath);
+    const isPerson = caller.role === "person";
     // An agent's repair of a dropped task goes where that was approved to go, whichever tool it asks with.
-    const approved = caller.role === "person" ? undefined : await findApprovedTerms(app, scope.repository, task);
+    const approved = isPerson ? undefined : await findApprovedTerms(app, scope.repository, task);
     const options = await chooseMergeOptions(call, scope, task, input, approved);
     call.about(`${task.path} into ${options.into}`);
-    if (caller.role === "person") return merge(call, scope, task, options);
-    if (!readWorktreeSettings(app.paths).agents_may_merge) return requestMerge(call, scope, task, options);
+    if (!isPerson && !readWorktreeSettings(app.paths).agents_may_merge) return requestMerge(call, scope, task, options);
+    if (!input.into) await assertLeavesParent(app, scope.repository, task, options.into);
+    if (isPerson) return merge(call, scope, task, options);
     return merge(call, scope, task, options).catch((error: unknown) => {
       // No setting lets an agent change the checks by itself.
       if (errorCode(error) === "gate_changed") return requestMerge(call, scope, task, options);
@@ -184,7 +187,15 @@ export const checkMerge = defineOperation({
     const scope = await resolveScope(call.app, input, call.caller);
     const task = resolveTask(scope, input.worktreePath);
     const request = await findMergeRequest(call.app, task);
-    const into = request?.into ?? (await requireTaskBase(call.app, scope.repository, task)).name;
+    const store = call.app.use(ObjectStore);
+    const rehearse = (options: MergeOptions): Promise<MergePlan | AppError> =>
+      store.run(() => planMerge(call, scope, task, options, true)).catch(toAppError);
+    const asked = request && (await rehearse(requestedOptions(request)));
+    const requestOutdated = errorCode(asked) === "request_outdated";
+    const unlanded = request && (await findUnlandedParentError(call.app, scope.repository, task, request.into));
+    // A merge that names this target would take the parent's commits along.
+    const offered = unlanded && requestOutdated ? undefined : request?.into;
+    const into = offered ?? (await requireTaskBase(call.app, scope.repository, task)).name;
     const usual: MergeOptions = {
       into,
       strategy: "merge",
@@ -193,11 +204,6 @@ export const checkMerge = defineOperation({
       removeBranch: false,
       seen: {},
     };
-    const store = call.app.use(ObjectStore);
-    const rehearse = (options: MergeOptions): Promise<MergePlan | AppError> =>
-      store.run(() => planMerge(call, scope, task, options, true)).catch(toAppError);
-    const asked = request && (await rehearse(requestedOptions(request)));
-    const requestOutdated = errorCode(asked) === "request_outdated";
     const outcome = asked && !requestOutdated ? asked : await rehearse({ ...usual, onBehalfOf: request?.requesterId });
     const plan = outcome instanceof AppError ? undefined : outcome;
     const commit = (await findMergeTarget(call.app, scope.repository, task, into))?.head;
@@ -214,7 +220,7 @@ export const checkMerge = defineOperation({
       snapshot: plan?.tree,
       head: plan?.head,
       requestOutdated,
-      obstacle: outcome instanceof AppError ? outcome.toJSON() : undefined,
+      obstacle: (outcome instanceof AppError ? outcome : requestOutdated ? undefined : unlanded)?.toJSON(),
       request: request && describeMergeRequest(call.app, request),
     };
   },
@@ -250,6 +256,7 @@ export const approveMerge = defineOperation({
     const { repository, path, into } = describeMergeRequest(call.app, request);
     call.about(`${path} into ${into}, asked by ${request.requestedBy}`);
     const [scope, task] = await rereadWorktree({ repository, worktrees: [] }, path);
+    await assertLeavesParent(call.app, repository, task, into);
     return merge(call, scope, task, { ...requestedOptions(request), acceptsGateChange: acceptGateChange });
   },
 });

@@ -1,5 +1,6 @@
 // The steps of a merge, for the merge queue, which takes them for many tasks at once.
 
+export { startingCommits } from "../bases/task-base.ts";
 export { listKeptCopies } from "../checkout/kept-copies.ts";
 export { CommitHistory } from "../history.ts";
 export { announceWorktreeChange, RepositoryLocks } from "../locks.ts";
@@ -17,3 +18,4 @@ export { buildLanding, type InspectedTask, inspectTask, type MergeOptions, planM
 export { findMergeRecord, forgetMerge, recordMerge } from "./records.ts";
 export { findMergeRequest, mergeApprovals, requestById, requestedOptions, requestMerge } from "./requests.ts";
 export { approvedTerms, findApprovedTerms } from "./terms.ts";
+export { countCommitsFrom, isStackedBase, parentCommitsError } from "./unreviewed.ts";
