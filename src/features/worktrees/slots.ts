@@ -16,14 +16,15 @@ export interface StartedWorktree {
 export const afterStart: Slot<(started: StartedWorktree) => Awaitable<void>> = new Slot();
 
 export interface MergeDecision {
-  verdict: "refused" | "merged";
+  /** A request is `closed` when the landing of its task's parent has overtaken it. */
+  verdict: "refused" | "merged" | "closed";
   repository: string;
   worktreeId: string;
   path: string;
   branch: string;
   into: string;
   mergeId?: string;
-  /** Who refused or merged it. */
+  /** Who refused or merged it, or that parent. */
   by: string;
 }
 

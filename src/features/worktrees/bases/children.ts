@@ -1,4 +1,3 @@
-import { and, eq } from "drizzle-orm";
 import { z } from "zod";
 import type { App } from "../../../core/app.ts";
 import { notFound, toAppError } from "../../../core/errors.ts";
@@ -6,10 +5,11 @@ import { findBranchAsBase, USUAL_DEFAULT_BRANCHES } from "../../../system/git/ba
 import { listWorktrees, type Worktree } from "../../../system/git/repository.ts";
 import { shellWord } from "../../../system/text.ts";
 import { keptCopies } from "../checkout/kept-copies.ts";
+import { assertSyncVoidsNothing } from "../commit-holders.ts";
 import { CommitHistory } from "../history.ts";
 import { announceWorktreeChange } from "../locks.ts";
+import { closeStaleRequests } from "../merge/stale-requests.ts";
 import { asOneStep, type ScriptCall } from "../scripts.ts";
-import { mergeRequests } from "../tables.ts";
 import { type Child, findFork, listBranchesWithBases, listChildren } from "./forks.ts";
 import { findLanding, isTaskMerged } from "./merged.ts";
 import { baseRef, rememberBase } from "./remember.ts";
@@ -75,6 +75,7 @@ async function follow(
   if (await isTaskMerged(call.app, repository, worktree)) return [];
   const moved: MovedChild[] = [];
   try {
+    await assertSyncVoidsNothing(call.app, repository, worktree);
     const { keptCopies, notRebased } = await syncTask(asOneStep(call), { repository, worktrees }, worktree.path, {});
     moved.push({ branch, base, mayBePushed: notRebased === "may_be_pushed" || undefined, keptCopies });
   } catch (error) {
@@ -108,10 +109,7 @@ export async function moveChildren(call: ScriptCall, repository: string, landed:
       mergeCommit: undefined,
     });
   }
-  // Approved now, such a request would put the child on a branch that goes nowhere.
-  await app.db
-    .delete(mergeRequests)
-    .where(and(eq(mergeRequests.repository, repository), eq(mergeRequests.into, branch ?? "")));
+  await closeStaleRequests(app, repository, { branch: branch ?? "", head, into }, children);
   announceWorktreeChange(app, repository);
   const moved: MovedChild[] = [];
   for (const child of children) moved.push(...(await follow(call, repository, child, base.name)));

@@ -1,7 +1,7 @@
 // Which children have to move because their parent has landed on the remote, and what must keep them where they are.
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
-import { and, eq } from "drizzle-orm";
+import { eq } from "drizzle-orm";
 import type { App } from "../../../core/app.ts";
 import { CONTROLLER } from "../../../core/callers/caller.ts";
 import { findBranchAsBase } from "../../../system/git/bases.ts";
@@ -10,9 +10,10 @@ import { processTable } from "../../../system/processes/table.ts";
 import { shellWord } from "../../../system/text.ts";
 import type { Scope } from "../../projects/index.ts";
 import { ClientsAtWork } from "../clients-at-work.ts";
+import { listCommitHolders } from "../commit-holders.ts";
 import { assertNotReserved, busyError, findOtherOccupants } from "../guards.ts";
 import { CommitHistory } from "../history.ts";
-import { commitHolders } from "../slots.ts";
+import { closeStaleRequest } from "../merge/stale-requests.ts";
 import { mergeRequests } from "../tables.ts";
 import { recallBase } from "./remember.ts";
 import { hasParentLanded, type TaskBase } from "./task-base.ts";
@@ -43,8 +44,9 @@ export async function findLandedParent(
 }
 
 /** Approved now, such a request would put the child on a branch that goes nowhere. */
-export async function closeRequestInto({ db }: App, task: Worktree, parent: string): Promise<void> {
-  await db.delete(mergeRequests).where(and(eq(mergeRequests.worktreeId, task.id), eq(mergeRequests.into, parent)));
+export async function closeRequestInto(app: App, task: Worktree, parent: string): Promise<void> {
+  const [request] = await app.db.select().from(mergeRequests).where(eq(mergeRequests.worktreeId, task.id));
+  if (request?.into === parent) await closeStaleRequest(app, request, parent);
 }
 
 /** These read the branch's commit, and count on it after their hooks, their editor or the network. */
@@ -65,11 +67,9 @@ async function findGitAtWork({ path }: Worktree): Promise<string | undefined> {
 export async function assertLeftAlone(app: App, scope: Scope, task: Worktree): Promise<void> {
   assertNotReserved(app, CONTROLLER, task.id);
   const occupants = await findOtherOccupants(app, CONTROLLER, scope, task, { withClients: true });
-  const requests = await app.db.select().from(mergeRequests).where(eq(mergeRequests.worktreeId, task.id));
   const holders = [
     app.use(ClientsAtWork).findOther(CONTROLLER, task.id),
-    requests.length > 0 && "a request to merge it",
-    ...(await Promise.all(app.contributions(commitHolders).map((find) => find(app, task)))),
+    ...(await listCommitHolders(app, task)),
     await findGitAtWork(task),
   ];
   const all = [...occupants, ...holders.flatMap((name) => (name ? { kind: "client" as const, name } : []))];

@@ -1,0 +1,110 @@
+import { expect, test } from "bun:test";
+import { existsSync } from "node:fs";
+import { mcpOverStdio } from "../../support/mcp.ts";
+import { AS_AGENT, sharedSandbox } from "../worktrees/support.ts";
+import { repairingAgents } from "./repairing-agents.ts";
+import { gatedRepository, verdicts } from "./support.ts";
+
+const { box } = sharedSandbox();
+const { withAgent, untilEntry } = repairingAgents(box);
+
+/** `child` is stacked on `parent`, and main has moved since. */
+async function stackOfTwo(childFiles = { "child.txt": "" }, repository = gatedRepository(box)) {
+  const parent = repository.task("parent");
+  const { path: child } = await box.json(repository.main, "wt", "start", "child", "--base", "parent");
+  box.commit(child, childFiles);
+  box.commit(repository.main, { "moved.txt": "" });
+  return { ...repository, parent, child };
+}
+
+const commandIn = (hint) => hint.match(/`wts (.*?)`/)[1].split(" ");
+
+test("a child is refused while it has commits that its parent made after it was queued", async () => {
+  const { main, parent, land, settle, hold, release, has } = await stackOfTwo();
+  hold();
+  await land("parent", "--squash", "--no-wait");
+  box.commit(parent, { "later.txt": "" });
+  await box.json(main, "wt", "sync", "child");
+  expect((await box.failure(main, "wt", "land", "child", "--into", "main", "--no-wait")).code).toBe(
+    "parent_not_queued",
+  );
+  const { message, hint } = await box.failure(main, "wt", "land", "child", "--no-wait");
+  expect(message).toContain("commits of parent that are not approved for main");
+
+  await box.json(main, ...commandIn(hint), "--no-wait");
+  release();
+  expect(verdicts(await settle())).toEqual({ parent: "landed", child: "landed" });
+  expect(has("later.txt")).toBe(true);
+});
+
+test("a child's request names the stack's target, and is refused before its parent in every way", async () => {
+  const { main, child, land } = await stackOfTwo();
+  const [{ into, requestId }] = await box.json(child, "wt", "land", AS_AGENT);
+  expect(into).toBe("main");
+  for (const verb of ["land", "merge"])
+    expect((await box.failure(main, "wt", verb, "child")).code, verb).toBe("parent_not_queued");
+  const { body } = await box.api("check_merge", { worktreePath: child });
+  expect(body.obstacle.code).toBe("parent_not_queued");
+  expect((await box.api("approve_merge", { requestId })).body.error.code).toBe("parent_not_queued");
+  expect(verdicts(await land("child", "parent"))).toEqual({ parent: "landed", child: "landed" });
+});
+
+test.each([[[]], [["--squash"]]])("a child's request outlasts its parent's landing with %j", async (flags) => {
+  const { main, land, has } = await stackOfTwo();
+  const agent = await mcpOverStdio(box, main);
+  await agent.call("land_worktrees", { worktrees: ["parent", "child"] });
+  await land("parent", ...flags);
+  expect((await agent.call("get_merge_queue", { worktrees: ["child"] })).requested).toEqual(["child"]);
+  expect((await land("child")).child).toMatchObject({ state: "landed", into: "main", removed: true });
+  expect(has("child.txt")).toBe(true);
+});
+
+test("a request into the parent lands nowhere else, and its agent learns that it was closed", async () => {
+  const { main, child, land } = await stackOfTwo();
+  const agent = await mcpOverStdio(box, child);
+  expect((await agent.call("merge_worktree")).into).toBe("parent");
+  expect((await box.failure(main, "wt", "land", "parent", "child")).code).toBe("parent_goes_elsewhere");
+  await land("parent");
+  const { decided } = await agent.call("get_merge_queue", { worktrees: ["child"] });
+  expect(decided).toMatchObject([{ branch: "child", state: "closed", by: "parent" }]);
+  expect((await box.failure(main, "wt", "queue", "child", "--wait")).message).toContain("closed when parent landed");
+});
+
+test.each(["elsewhere", "without a later commit"])(
+  "a child's request is closed if its parent lands %s",
+  async (how) => {
+    const { main, parent, child, land, settle, hold, release } = await stackOfTwo();
+    box.git(main, "branch", "release");
+    hold();
+    await land("parent", "--into", how === "elsewhere" ? "release" : "main", "--no-wait");
+    if (how !== "elsewhere") {
+      box.commit(parent, { "later.txt": "" });
+      await box.json(main, "wt", "sync", "child");
+    }
+    await box.json(child, "wt", "land", "--into", "main", AS_AGENT);
+    release();
+    await settle();
+    expect((await box.wts(main, "wt", "queue", "child")).stdout).toContain("was closed when parent landed");
+  },
+);
+
+test.each([false, true])("a parent's landing leaves its child's repair as it is (requeue_repairs = %p)", async (on) => {
+  box.write(box.home, { [box.configFile]: `[merge_queue]\nrequeue_repairs = ${on}\n` });
+  const repository = gatedRepository(box);
+  const { main, control, config, land, release } = repository;
+  // The parent's clean-up waits until the repair is put forward, and the repair's own run until that has ended.
+  box.commit(main, {
+    ".worktree-switcher.toml": `${config}teardown = [["sh", "-c", "until [ -e ${control}/go ]; do sleep 0.02; done"]]\n`,
+    "repair.sh": `git rm -q bad-child; git commit -qm Repair; touch ${control}/hold\n`,
+  });
+  const { child } = await stackOfTwo({ "bad-child": "", "child.txt": "" }, repository);
+  await withAgent(main, "child");
+  await land("parent", "child", "--squash", "--no-wait");
+  await untilEntry(main, "child", ({ repair, attempt }) => repair === "requested" || attempt === 2);
+  box.write(control, { go: "" });
+  await untilEntry(main, "parent", ({ closed }) => closed);
+  release();
+  if (!on) await land("child");
+  await untilEntry(main, "child", ({ state, closed }) => state === "landed" && closed);
+  expect(existsSync(child)).toBe(false);
+});
