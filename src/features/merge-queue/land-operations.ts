@@ -12,6 +12,7 @@ import {
   cleanInput,
   findApprovedTerms,
   findMergeRequest,
+  mergeRequestView,
   requestById,
   requestedOptions,
   requestMerge,
@@ -34,7 +35,7 @@ const worktrees = z.array(line(4096)).max(MAX_TASKS).optional().describe("Defaul
 const requestedTask = z.object({
   branch: z.string(),
   state: z.literal("requested"),
-  into: z.string(),
+  ...mergeRequestView.pick({ into: true, strategy: true, keep: true, removeBranch: true }).shape,
   requestId: z.string().optional(),
   hint: z.string(),
 });
@@ -53,7 +54,17 @@ async function fileRequests(call: Call, scope: Scope, candidates: Candidate[]): 
     const earlier = findOpenApproval(call.app, task);
     const command = landCommand([task], { push: earlier?.into === into && earlier.push });
     const hint = `A person approves it in the dashboard, or with \`${command}\`. Any change to the worktree voids the request. get_merge_queue with this worktree's name says what becomes of it.`;
-    requests.push({ branch: worktreeLabel(task), state: "requested", into, requestId, hint });
+    const { strategy, keep, removeBranch } = options;
+    requests.push({
+      branch: worktreeLabel(task),
+      state: "requested",
+      into,
+      strategy,
+      keep,
+      removeBranch,
+      requestId,
+      hint,
+    });
   }
   return requests;
 }

@@ -2,9 +2,9 @@
 import { basename } from "node:path";
 import type { App } from "../../core/app.ts";
 import { notFound } from "../../core/errors.ts";
-import { type Worktree, worktreeLabel } from "../../system/git/repository.ts";
+import { worktreeLabel } from "../../system/git/repository.ts";
 import { findWorktree, type Scope } from "../projects/index.ts";
-import { mergeApprovals } from "../worktrees/index.ts";
+import { type MergeRequestView, mergeApprovals } from "../worktrees/index.ts";
 import { type Decision, Decisions } from "./decisions.ts";
 import { QueueStore } from "./store.ts";
 import type { Entry } from "./tables.ts";
@@ -12,7 +12,7 @@ import { listEntries } from "./view.ts";
 
 export interface Listed {
   entries: Entry[];
-  requested?: string[];
+  requests?: MergeRequestView[];
   decisions?: Decision[];
 }
 
@@ -34,28 +34,31 @@ export function findEntry(app: App, scope: Scope, wanted: string): Entry | undef
   return all.find(({ id }) => id === wanted) ?? findByName(scope, all, wanted);
 }
 
-/** The tasks that an agent has asked to land, and that nobody has approved yet. */
-async function listRequested(app: App, scope: Scope): Promise<Worktree[]> {
+/** The requests that nobody has approved yet, by worktree id. */
+async function listRequested(app: App, scope: Scope): Promise<Map<string, MergeRequestView>> {
   const requests = await mergeApprovals.list(app, scope);
-  return scope.worktrees.filter((task) => {
+  const waiting = new Map<string, MergeRequestView>();
+  for (const task of scope.worktrees) {
     const request = requests.find(({ worktreeId, branch }) => worktreeId === task.id && branch === worktreeLabel(task));
     const last = app.use(QueueStore).latest(task.id);
-    return request && (!last || last.queuedAt < request.requestedAt) && last?.state !== "queued";
-  });
+    if (request && (!last || last.queuedAt < request.requestedAt) && last?.state !== "queued")
+      waiting.set(task.id, mergeApprovals.describe(app, request));
+  }
+  return waiting;
 }
 
 export async function listNamed(app: App, scope: Scope, names: string[]): Promise<Listed> {
   const requested = await listRequested(app, scope);
   const decisions = app.use(Decisions).list(scope.repository);
-  const listed: Required<Listed> = { entries: [], requested: [], decisions: [] };
+  const listed: Required<Listed> = { entries: [], requests: [], decisions: [] };
   for (const wanted of names) {
     const task = findWorktree(scope, wanted);
     const entry = findEntry(app, scope, wanted);
     const decision = findByName(scope, decisions, wanted);
-    const isRequested = task && requested.includes(task);
+    const request = task && requested.get(task.id);
     // An earlier worktree may have had the same name.
     const isDecided = decision && (!entry || entry.id === decision.entryId || entry.queuedAt < decision.at);
-    if (isRequested) listed.requested.push(worktreeLabel(task));
+    if (request) listed.requests.push(request);
     else if (isDecided) listed.decisions.push(decision);
     else if (!entry) throwNotQueued(wanted);
     if (entry) listed.entries.push(entry);
@@ -67,11 +70,11 @@ export async function listNamed(app: App, scope: Scope, names: string[]): Promis
 export async function listAll(app: App, scope: Scope): Promise<Listed> {
   const requested = await listRequested(app, scope);
   const isOfInterest = ({ verdict, entryId, worktreeId }: Decision): boolean =>
-    !requested.some(({ id }) => id === worktreeId) &&
+    !requested.has(worktreeId) &&
     (entryId !== undefined || (verdict !== "merged" && scope.worktrees.some(({ id }) => id === worktreeId)));
   return {
     entries: listEntries(app, scope.repository),
-    requested: requested.map(worktreeLabel),
+    requests: [...requested.values()],
     decisions: app.use(Decisions).list(scope.repository).filter(isOfInterest),
   };
 }

@@ -8,6 +8,7 @@ import { MAX_WAIT_MS } from "../../core/operations/protocol.ts";
 import { worktreeLabel } from "../../system/git/repository.ts";
 import { digest } from "../../system/secrets.ts";
 import { findWorktree, projectField, resolveScope, type Scope } from "../projects/index.ts";
+import { mergeRequestView } from "../worktrees/index.ts";
 import { landAgainCommand } from "./commands.ts";
 import { findEntry, type Listed, listAll, listNamed, throwNotQueued } from "./listing.ts";
 import { MergeQueues } from "./queues.ts";
@@ -35,6 +36,8 @@ const queueView = z.object({
   trials: z.array(trialView),
   /** The tasks whose request waits for a person. An entry of theirs is from an earlier attempt. */
   requested: z.array(z.string()).optional(),
+  /** What each of those has asked for. */
+  requests: z.array(mergeRequestView).optional(),
   /** The tasks whose last request was refused or closed, or that were merged without the queue. */
   decided: z.array(decisionView).optional(),
   version: z.string(),
@@ -60,10 +63,11 @@ function readQueue(
 ): Promise<QueueView> {
   const read = async (): Promise<QueueView> => {
     const listed = await list();
-    const requested = listed.requested?.length ? listed.requested : undefined;
+    const requests = listed.requests?.length ? listed.requests : undefined;
+    const requested = requests?.map(({ branch }) => branch);
     const decided = listed.decisions?.length ? listed.decisions.map(describeDecision) : undefined;
     const entries = describeEntries(app, listed.entries);
-    const view = { entries, trials: describeTrials(app, repository), requested, decided };
+    const view = { entries, trials: describeTrials(app, repository), requested, requests, decided };
     return { ...view, version: digest(view) };
   };
   if (!known) return read();

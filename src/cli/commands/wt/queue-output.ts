@@ -5,6 +5,7 @@ import type {
   RequestedTask,
   TrialView,
 } from "../../../features/merge-queue/index.ts";
+import { describeRequestedTerms } from "../../../presentation/merge-request-text.ts";
 import { shortList } from "../../../system/text.ts";
 import { formatDuration, formatTimeAgo } from "../../duration-text.ts";
 import { paint } from "../../output.ts";
@@ -117,12 +118,18 @@ export function describeEntries(entries: EntryView[]): string {
 
 export function describeRequests(requests: RequestedTask[]): string {
   return requests
-    .map(({ branch, into, hint }) => `Asked to land ${paint("bold", branch)} on ${paint("bold", into)}. ${hint}`)
+    .map(
+      (request) =>
+        `Asked to land ${paint("bold", request.branch)}: ${paint(undefined, describeRequestedTerms(request))}. ${request.hint}`,
+    )
     .join("\n");
 }
 
-export function describeUnapproved(branches: string[] = []): string[] {
-  return branches.map((branch) => `${paint("bold", branch)} waits for a person to approve its request.`);
+export function describeUnapproved(requests: QueueView["requests"] = []): string[] {
+  return requests.map(
+    (request) =>
+      `${paint("bold", request.branch)} waits for a person to approve its request: ${paint(undefined, describeRequestedTerms(request))}.`,
+  );
 }
 
 function describeDecision({ branch, state, into, by, at }: DecisionView): string {
@@ -135,8 +142,8 @@ function describeDecision({ branch, state, into, by, at }: DecisionView): string
 }
 
 /** What no entry shows. */
-export function describeUnqueued({ requested, decided = [] }: Pick<QueueView, "requested" | "decided">): string[] {
-  return [...describeUnapproved(requested), ...decided.map(describeDecision)];
+export function describeUnqueued({ requests, decided = [] }: Pick<QueueView, "requests" | "decided">): string[] {
+  return [...describeUnapproved(requests), ...decided.map(describeDecision)];
 }
 
 export async function describeQueue(view: Omit<QueueView, "version">): Promise<string> {

@@ -92,7 +92,7 @@ async function land(worktrees: string[], options: LandOptions): Promise<void> {
 /** Throws unless each task then has an entry to follow, or is merged. */
 async function waitForApproval(read: (version?: string) => Promise<queue.QueueView>): Promise<queue.QueueView> {
   let view = await read();
-  for (const line of describeUnapproved(view.requested)) showProgress(line);
+  for (const line of describeUnapproved(view.requests)) showProgress(line);
   const earlier = view.entries.filter(({ branch }) => view.requested?.includes(branch));
   while (view.requested) view = await read(view.version);
   const current = view.entries.filter(({ since }) => !since);

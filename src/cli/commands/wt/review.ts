@@ -1,7 +1,8 @@
 import type { Command } from "commander";
 import type { OutputOf } from "../../../core/operations/operation.ts";
 import type * as worktrees from "../../../features/worktrees/index.ts";
-import { plainText, shellWord } from "../../../system/text.ts";
+import { describeRequestedTerms } from "../../../presentation/merge-request-text.ts";
+import { plainText, shellWord, wtsCommand } from "../../../system/text.ts";
 import { call } from "../../call.ts";
 import { command, type ProjectOption, withProject } from "../../command.ts";
 import { paint, show } from "../../output.ts";
@@ -37,6 +38,16 @@ function paintDiffLine(line: string): string {
   return plainText(line).replace(/[^\t]+/g, (part) => paint(style, part));
 }
 
+function describeRequest({ request, base, branch, path }: Review): string[] {
+  if (!request) return [];
+  const { requestedBy, into, commitsNotShown } = request;
+  const asked = paint("cyan", `${requestedBy} asks to merge it ${describeRequestedTerms(request)}.`);
+  if (commitsNotShown === 0) return [asked];
+  const whole = wtsCommand("wt review", [branch ?? path], { base: into });
+  const more = `Not shown: ${pluralize(commitsNotShown, "commit")} that it has of ${base}, and that ${into} lacks.`;
+  return [asked, paint("yellow", `${more} See \`${whole}\`.`)];
+}
+
 function describeReview(review: Review): string {
   const { branch, path, base, dirty, fileCount, commits, files, omitted, diff } = review;
   const name = paint("bold", branch ?? path);
@@ -51,6 +62,7 @@ function describeReview(review: Review): string {
     files.map(describeFile),
     omitted.map(({ path, reason }) => paint("yellow", `Not shown: ${path} (${reason})`)),
     diff ? diff.trimEnd().split("\n").map(paintDiffLine) : [],
+    describeRequest(review),
     fileCount > 0 && branch !== base ? [paint("dim", `To ${verb} this and nothing newer: ${nextCommand}`)] : [],
   ]
     .filter((lines) => lines.length > 0)

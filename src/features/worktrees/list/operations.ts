@@ -26,8 +26,8 @@ import { Moves } from "../bases/moves.ts";
 import { findTaskBases } from "../bases/task-base.ts";
 import { type ConflictWith, groupConflicts } from "../forecast/conflicts.ts";
 import { Forecasts } from "../forecast/forecasts.ts";
+import { listRequestedTerms } from "../merge/requests.ts";
 import { readSetupState } from "../start/manual-install.ts";
-import { mergeRequests } from "../tables.ts";
 import { Trust } from "../trust.ts";
 import { ChangeCounts } from "./change-counts.ts";
 import { CommitFacts } from "./git-facts.ts";
@@ -99,7 +99,7 @@ async function describeWorktrees(app: App, known: Scope, input: z.output<typeof 
     Promise.all(states.map((state) => app.use(ChangeCounts).read(repository, state))),
     Promise.all(worktrees.map(isMerged)),
     forecastSoon(app, repository, allStates, freshness),
-    app.db.select({ id: mergeRequests.worktreeId }).from(mergeRequests),
+    listRequestedTerms(app),
     ...app
       .contributions(factsProviders)
       .map((provide) => provide({ app, repository, worktrees, allWorktrees: all, states, freshness, project })),
@@ -116,7 +116,8 @@ async function describeWorktrees(app: App, known: Scope, input: z.output<typeof 
         needsSync: (bases[index]?.inherited ?? moved[index]?.moveObstacle) !== undefined && !merged[index],
         merged: merged[index],
         conflicts: conflictColumn(worktree, conflicts),
-        mergeRequested: requests.some(({ id }) => id === worktree.id),
+        mergeRequested: requests.has(worktree.id),
+        mergeRequest: requests.get(worktree.id),
         setup: setups[index] ?? null,
         untrusted: app.use(Trust).findUntrusted(repository, worktree) !== undefined,
       },

@@ -22,6 +22,7 @@ export const mergeRequestView = z.object({
   strategy: z.enum(STRATEGIES),
   commitMessage: z.string().nullable(),
   keep: z.boolean(),
+  removeBranch: z.boolean(),
   requestedBy: z.string(),
   requestedAt: z.string(),
 });
@@ -60,6 +61,15 @@ export async function listRequests(app: App, scope: Scope, freshness: Freshness)
 
 export function findMergeRequest(app: App, task: Worktree): Promise<MergeRequest | undefined> {
   return mergeApprovals.find(app, task);
+}
+
+type RequestedTerms = Pick<MergeRequest, "into" | "strategy" | "keep" | "removeBranch">;
+
+/** By worktree id. */
+export async function listRequestedTerms(app: App): Promise<Map<string, RequestedTerms>> {
+  const { worktreeId, into, strategy, keep, removeBranch } = mergeRequests;
+  const rows = await app.db.select({ id: worktreeId, into, strategy, keep, removeBranch }).from(mergeRequests);
+  return new Map(rows.map(({ id, ...terms }) => [id, terms]));
 }
 
 export function requestById(app: App, id: string): Promise<MergeRequest> {

@@ -14,6 +14,7 @@ import { resolveTask } from "../start/names.ts";
 import { worktreeNamed } from "../start/operations.ts";
 import { Trust } from "../trust.ts";
 import { changedFile, Diffs, diffSummary, MAX_PATCH_BYTES, reviewedCommit } from "./diff.ts";
+import { findReviewedRequest, reviewedRequest } from "./request.ts";
 
 /** What fits in an MCP result, which carries its JSON twice. */
 const MCP = { files: 20, commits: 5, patchBytes: 4_000, conflictFiles: 20 };
@@ -46,6 +47,8 @@ export const reviewWorktree = defineOperation({
     dirty: z.boolean(),
     /** A pull request that no person has trusted yet. */
     untrusted: z.boolean(),
+    /** An agent has asked to merge it, and waits for a person. */
+    request: reviewedRequest.optional(),
     fileCount: z.int(),
     additions: z.int(),
     deletions: z.int(),
@@ -89,6 +92,7 @@ export const reviewWorktree = defineOperation({
         mergeBase: summary.from,
         snapshot: summary.to,
         untrusted: app.use(Trust).findUntrusted(repository, worktree) !== undefined,
+        request: await findReviewedRequest(app, repository, worktree, summary),
         fileCount: summary.files.length,
         commitCount: commits.length,
         commits,
@@ -102,6 +106,8 @@ export const reviewWorktree = defineOperation({
     const diff = firstPage(result.diff);
     return {
       ...result,
+      // Its message may fill a page.
+      request: result.request && { ...result.request, commitMessage: undefined },
       commits: result.commits.slice(0, offset > 0 ? 0 : MCP.commits),
       files: result.files.slice(0, offset > 0 ? 0 : MCP.files),
       diff,
