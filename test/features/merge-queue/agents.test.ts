@@ -29,6 +29,19 @@ test("an agent's request waits for a person, who approves several at once, and o
   expect(verdicts(await land(...hint.match(/`wts wt land (.*?)`/)[1].split(" ")))).toEqual({ c: "landed" });
 });
 
+test("a request's target and options are shown wherever it is named", async () => {
+  const { main, task } = gatedRepository(box);
+  box.git(main, "branch", "production");
+  box.commit(main, { "unreleased.txt": "" });
+  const terms = "into production, squash, keep the worktree";
+  const asked = await box.wts(task("a"), "wt", "land", "--into", "production", "--squash", "--keep", AS_AGENT);
+  expect(asked.stdout).toContain(terms);
+  for (const command of ["wt queue", "wt queue a", "wt list", "wt review a", "inbox"])
+    expect((await box.wts(main, ...command.split(" "))).stdout, command).toContain(terms);
+  const review = await box.wts(main, "wt", "review", "a");
+  expect(review.stdout).toContain("Not shown: 1 commit that it has of main, and that production lacks.");
+});
+
 test("a conflict goes back to the agent with its files, and the repair comes back to a person", async () => {
   const repair = "git merge -q main; echo both > shared.txt; git commit -qam Resolve\n";
   const { main, task, land } = gatedRepository(box, { "repair.sh": repair });

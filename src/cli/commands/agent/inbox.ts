@@ -1,4 +1,5 @@
 import type * as inbox from "../../../features/inbox/index.ts";
+import { describeRequestedTerms } from "../../../presentation/merge-request-text.ts";
 import { shellWord } from "../../../system/text.ts";
 import { call } from "../../call.ts";
 import { paint, show } from "../../output.ts";
@@ -30,7 +31,7 @@ function describeItem(item: inbox.InboxItem): string[] {
   const task = projectId ? `${shellWord(agentName(item))} --project ${projectId}` : shellWord(worktree);
   const next = (command: string): string => paint("dim", `Next: wts ${command}`);
   if (merge) {
-    const asks = paint(undefined, `${merge.requestedBy} asks to merge into ${merge.into}`);
+    const asks = paint(undefined, `${merge.requestedBy} asks to merge ${describeRequestedTerms(merge)}`);
     return [asks, ...describeWork(item), next(`wt review ${task}, then \`wt merge\` or \`wt land\``)];
   }
   if (push) {

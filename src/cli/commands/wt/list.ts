@@ -6,6 +6,7 @@ import type {
   WorktreeRow,
 } from "../../../features/worktrees/index.ts";
 import { describeKeptCopy } from "../../../presentation/kept-copy-text.ts";
+import { describeRequestedTerms } from "../../../presentation/merge-request-text.ts";
 import { summarizePullRequest } from "../../../presentation/pull-request-text.ts";
 import { inStackOrder } from "../../../presentation/stack-order.ts";
 import { wtsCommand } from "../../../system/text.ts";
@@ -34,9 +35,9 @@ function describeServers({ servers = [] }: WorktreeRow): string {
     .join(", ");
 }
 
-function describeState({ merged, needsSync, mergeRequested, untrusted, setup }: WorktreeRow): string {
+function describeState({ merged, needsSync, mergeRequest, untrusted, setup }: WorktreeRow): string {
   const states = [
-    mergeRequested && paint("cyan", "merge requested"),
+    mergeRequest && paint("cyan", `merge requested (${describeRequestedTerms(mergeRequest)})`),
     merged && paint("green", "merged"),
     needsSync && paint("yellow", "needs sync"),
     untrusted && paint("yellow", "untrusted"),
