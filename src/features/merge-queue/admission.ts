@@ -16,6 +16,7 @@ import {
   type ScriptCall,
 } from "../worktrees/index.ts";
 import type { Candidate, Checked } from "./candidate.ts";
+import { numberNextAttempt } from "./drop-reports.ts";
 import { assertParentApproved, followParent } from "./parents.ts";
 import { pinEntries } from "./pins.ts";
 import { MergeQueues } from "./queues.ts";
@@ -55,14 +56,12 @@ function draftEntry({ app, caller }: ScriptCall, repository: string, checked: Ch
   const { task, options, source, push, acceptedGateChanges, base, parent, rewritten } = checked;
   const inherited = (parent && base.inherited) ?? source.target.base.inherited ?? null;
   const { into, strategy, keep, removeBranch, commitMessage = null, onBehalfOf } = options;
-  const earlier = app.use(QueueStore).latest(task.id);
-  const hasFailed = earlier?.state === "failed" || earlier?.state === "conflict";
   return {
     ...{ id: randomId(6), repository, into, rank: 0, worktreeId: task.id, path: task.path, branch: task.branch },
     ...{ head: source.head, parentId: parent?.id ?? null, inherited, strategy, commitMessage, keep, removeBranch },
     ...{ push, acceptedGateChanges, approver: describeApprover(caller) },
     onBehalfOf: onBehalfOf ?? (caller.role === "agent" ? caller.id : null),
-    attempt: !earlier || earlier.state === "landed" ? 1 : earlier.attempt + Number(hasFailed),
+    attempt: numberNextAttempt(app, app.use(QueueStore).latest(task.id)),
     ...{ state: "queued", reason: null, outcome: { rewrittenByHook: rewritten }, closed: false },
     ...{ repair: null, repairAgentId: null, queuedAt: Date.now(), endedAt: null },
   };

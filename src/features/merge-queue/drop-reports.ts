@@ -31,16 +31,25 @@ const FORMS = {
   notice: { maxQuoted: 6_000, next: "ask again with land_worktrees or `wts wt land`" },
 };
 
+function isOwnFault({ reason }: Entry): boolean {
+  return REPAIRABLE.includes(reason?.code ?? "");
+}
+
+/** Only a failure that is the task's own uses up an attempt. */
+export function numberNextAttempt(app: App, earlier: Entry | undefined): number {
+  if (!earlier || earlier.state === "landed" || app.use(Decisions).findAfter(earlier)?.verdict === "merged") return 1;
+  return earlier.attempt + Number(isOwnFault(earlier));
+}
+
 /** Whether a task may enter the queue again without a person. */
 export function hasAttemptsLeft(app: App, earlier: Entry | undefined): boolean {
-  const hasFailed = earlier?.state === "failed" || earlier?.state === "conflict";
-  return !hasFailed || earlier.attempt < readQueueSettings(app.paths).max_attempts;
+  return numberNextAttempt(app, earlier) <= readQueueSettings(app.paths).max_attempts;
 }
 
 /** It is the last that has happened to its task, and it was dropped for a reason that an agent can mend. */
 export function isRepairable(app: App, entry: Entry): boolean {
   const isLast = app.use(QueueStore).latest(entry.worktreeId) === entry && !app.use(Decisions).findAfter(entry);
-  return isLast && REPAIRABLE.includes(entry.reason?.code ?? "");
+  return isLast && isOwnFault(entry);
 }
 
 export function writeDropReport({ state, attempt, head, into, reason }: Entry, form: keyof typeof FORMS): string {

@@ -35,7 +35,7 @@ export const queueEntries = sqliteTable("merge_queue_entries", {
   approver: text({ mode: "json" }).$type<Approver>().notNull(),
   /** The agent that asked for it. */
   onBehalfOf: text("on_behalf_of"),
-  /** From 1: how often the task has been queued since it last landed. */
+  /** From 1. It goes up with each failure of the task's own since it last landed. */
   attempt: integer().notNull(),
   state: text({ enum: ["queued", ...ENDED_STATES] }).notNull(),
   reason: text({ mode: "json" }).$type<Reason>(),

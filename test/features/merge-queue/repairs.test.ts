@@ -110,3 +110,14 @@ test("advice names what brings in the target, and a repair that brings in its ba
   expect(await box.json(path, "wt", "land", AS_AGENT)).toMatchObject([{ state: "requested", into: "release" }]);
   expect(box.git(main, "ls-tree", "--name-only", "release")).not.toContain("unreleased.txt");
 });
+
+test("drops that are not the task's fault use up none of its attempts", async () => {
+  const { main, task, land } = gatedRepository(box, { "repair.sh": "git rm -q bad-a; git commit -qm Repair\n" });
+  task("a", { "bad-a": "", "shared.txt": "a's" });
+  await withAgent(main, "a");
+  box.write(main, { "shared.txt": "mine" });
+  for (let round = 0; round < 3; round++) expect(verdicts(await land("a"))).toEqual({ a: "local_changes" });
+  box.git(main, "checkout", "shared.txt");
+  expect((await land("a")).a).toMatchObject({ attempt: 1, reason: { code: "fails_alone" } });
+  await untilEntry(main, "a", ({ repair }) => repair === "requested");
+});
