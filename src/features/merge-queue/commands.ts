@@ -30,6 +30,12 @@ export function landBothAgainCommand(parent: Entry, child: Entry): string {
   return `${landCommand([parent], { ...flags, "no-wait": true })} && ${landCommand([child], childFlags)}`;
 }
 
+/** For an entry that has ended. A parent that has not landed either is named with it. */
+export function chooseLandAgainCommand(entry: Entry, parent: Entry | undefined): string {
+  if (parent?.endedAt && parent.state !== "landed") return landBothAgainCommand(parent, entry);
+  return landCommand([entry], { ...listLandFlags(entry), into: entry.into });
+}
+
 export function mergeCommand(entry: Entry): string {
   return wtsCommand("wt merge", [worktreeLabel(entry)], listMergeFlags(entry));
 }

@@ -9,7 +9,7 @@ import { worktreeLabel } from "../../system/git/repository.ts";
 import { digest } from "../../system/secrets.ts";
 import { findWorktree, projectField, resolveScope, type Scope } from "../projects/index.ts";
 import { mergeRequestView } from "../worktrees/index.ts";
-import { landAgainCommand } from "./commands.ts";
+import { chooseLandAgainCommand } from "./commands.ts";
 import { findEntry, type Listed, listAll, listNamed, throwNotQueued } from "./listing.ts";
 import { MergeQueues } from "./queues.ts";
 import { QueueStore } from "./store.ts";
@@ -48,8 +48,8 @@ export type QueueView = z.output<typeof queueView>;
 function findWaiting(app: App, scope: Scope, wanted: string): Entry {
   const entry = findEntry(app, scope, wanted) ?? throwNotQueued(wanted);
   if (entry.state === "queued") return entry;
-  const hint =
-    entry.state === "landed" ? "`wts wt unmerge` undoes that." : `\`${landAgainCommand(entry)}\` queues it again.`;
+  const again = chooseLandAgainCommand(entry, app.use(QueueStore).latest(entry.parentId));
+  const hint = entry.state === "landed" ? "`wts wt unmerge` undoes that." : `\`${again}\` queues it again.`;
   throw conflict("queue_entry_ended", `${worktreeLabel(entry)} no longer waits: its state is ${entry.state}.`, hint);
 }
 

@@ -37,6 +37,16 @@ test("a child is refused while it has commits that its parent made after it was 
   expect(has("later.txt")).toBe(true);
 });
 
+test("the command that queues a cancelled child again has its parent, its target and its options", async () => {
+  const { main, land, hold, release } = await stackOfTwo();
+  box.git(main, "branch", "release");
+  hold();
+  await land("parent", "child", "--into", "release", "--squash", "--no-wait");
+  const [, { landCommand }] = await box.json(main, "wt", "queue", "parent", "child", "--cancel");
+  release();
+  expect(landCommand).toBe("wts wt land parent child --into release --squash");
+});
+
 test("a child's request names the stack's target, and is refused before its parent in every way", async () => {
   const { main, child, land } = await stackOfTwo();
   const [{ into, requestId }] = await box.json(child, "wt", "land", AS_AGENT);
