@@ -2,17 +2,15 @@
 import type { App } from "../../core/app.ts";
 import type { Worktree } from "../../system/git/repository.ts";
 import { shellWord } from "../../system/text.ts";
-import { countCommitsFrom, findTaskBase, isAncestor } from "../worktrees/index.ts";
+import { countCommitsFrom, findTaskBase } from "../worktrees/index.ts";
 import type { Entry } from "./tables.ts";
 import { readTarget } from "./target.ts";
 
 /** A sync brings in the base, so it is named only where that is the target. */
 export async function chooseCatchUpCommand(app: App, entry: Entry): Promise<string> {
-  const { repository, into, inherited } = entry;
+  const { repository, into } = entry;
   if ((await findTaskBase(app, repository, entry))?.name === into) return "wts wt sync";
-  const { label, head } = await readTarget(entry);
-  if (!inherited || (await isAncestor(repository, inherited, head))) return `git merge ${shellWord(label)}`;
-  return `git rebase --onto ${shellWord(label)} ${inherited.slice(0, 12)}`;
+  return `git merge ${shellWord((await readTarget(entry)).label)}`;
 }
 
 /** Whether the task now has commits of its base that neither the approved commit nor the target has. */
