@@ -121,3 +121,14 @@ test("drops that are not the task's fault use up none of its attempts", async ()
   expect((await land("a")).a).toMatchObject({ attempt: 1, reason: { code: "fails_alone" } });
   await untilEntry(main, "a", ({ repair }) => repair === "requested");
 });
+
+test("a rebase that conflicts names the command that lands the task without it", async () => {
+  const { main, task, land } = gatedRepository(box);
+  const path = task("a", { "shared.txt": "a's" });
+  box.commit(main, { "shared.txt": "main's" });
+  box.git(path, "merge", "-q", "--no-edit", "-X", "ours", "main");
+  box.commit(main, { "moved.txt": "" });
+  const { hint } = (await land("a", "--rebase")).a.reason;
+  const words = hint.match(/`wts wt land ([^`]*)` without the rebase/)[1].split(" ");
+  expect(verdicts(await land(...words))).toEqual({ a: "landed" });
+});

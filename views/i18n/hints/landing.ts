@@ -1,4 +1,4 @@
-import type { Hints } from "./hint.ts";
+import { type Hints, LEFT_OUT } from "./hint.ts";
 
 export const landingHints: Hints = {
   "First commit the uncommitted work in {1}: `git add -A && git commit`.":
@@ -23,6 +23,7 @@ export const landingHints: Hints = {
     "Aby je rozwiązać, uruchom `{1}` w terminalu drzewa {2}.",
     "To resolve them, run `{1}` in a terminal in {2}.",
   ],
+  "`{1}` queues it as before, and `{2}` without the rebase.": LEFT_OUT,
   "Then merge again.": "Potem scal ponownie.",
   "Then it can be queued again.": "Potem można dodać zadanie do kolejki ponownie.",
   "Then queue the tasks again.": "Potem dodaj zadania do kolejki ponownie.",

@@ -1,5 +1,5 @@
 import type { App } from "../../../core/app.ts";
-import { conflict, notFound } from "../../../core/errors.ts";
+import { AppError, conflict, notFound } from "../../../core/errors.ts";
 import { type Worktree, worktreeLabel } from "../../../system/git/repository.ts";
 import type { Scope } from "../../projects/index.ts";
 import {
@@ -10,11 +10,20 @@ import {
   isAncestor,
   MigrationCollisions,
   readGate,
+  stopsOnlyRebase,
 } from "../../worktrees/index.ts";
 import { chooseCatchUpCommand } from "../catch-up.ts";
-import { landAgainCommand, mergeCommand } from "../commands.ts";
+import { chooseLandAgainCommand, landAgainCommand, mergeCommand } from "../commands.ts";
 import type { Entry } from "../tables.ts";
 import type { Target } from "../target.ts";
+
+/** A task that is queued again keeps its --rebase, which may be the very thing that cannot work. */
+function withWayPastRebase(entry: Entry, error: unknown): unknown {
+  if (!(error instanceof AppError) || !stopsOnlyRebase(error)) return error;
+  const [same, plain] = [landAgainCommand(entry), chooseLandAgainCommand({ ...entry, strategy: "merge" }, undefined)];
+  const hint = `${error.hint} \`${same}\` queues it as before, and \`${plain}\` without the rebase.`;
+  return new AppError(error.kind, error.code, error.message, hint, error.details);
+}
 
 /** Merges entries onto one commit of the target, in memory. The same entries always give the same commits. */
 export class BatchContent {
@@ -89,6 +98,8 @@ export class BatchContent {
       strategy,
       next: "Then it can be queued again.",
       message: commitMessage ?? undefined,
+    }).catch((error: unknown) => {
+      throw strategy === "rebase" ? withWayPastRebase(entry, error) : error;
     });
   }
 }

@@ -1,5 +1,6 @@
 // The steps of a merge, for the merge queue, which takes them for many tasks at once.
 
+export { stopsOnlyRebase } from "../bases/catch-up.ts";
 export { startingCommits } from "../bases/task-base.ts";
 export { listKeptCopies } from "../checkout/kept-copies.ts";
 export { CommitHistory } from "../history.ts";
