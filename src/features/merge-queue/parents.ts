@@ -73,7 +73,10 @@ export async function followParent(
   const named = others.find((other) => other.task.id === parent.id);
   const into = named ? (await followParent(app, scope, named, others)).options.into : findWaiting(app, parent)?.into;
   const [name, parentName] = [worktreeLabel(task), worktreeLabel(parent)];
-  if (into && (into === options.into || !targetChosenBy)) return { options: { ...options, into }, base, parent };
+  // Approved together, the child into its parent and the parent into its target, both are meant to end up there.
+  const goesThroughParent = named && targetChosenBy === "approval" && options.into === base.name;
+  if (into && (into === options.into || !targetChosenBy || goesThroughParent))
+    return { options: { ...options, into }, base, parent };
   if (!targetChosenBy)
     throw conflict(
       "parent_not_queued",

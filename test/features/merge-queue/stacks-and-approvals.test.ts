@@ -69,12 +69,21 @@ test.each([[[]], [["--squash"]]])("a child's request outlasts its parent's landi
   expect(has("child.txt")).toBe(true);
 });
 
-test("a request into the parent lands nowhere else, and its agent learns that it was closed", async () => {
-  const { main, child, land } = await stackOfTwo();
+test("a request into the parent that is approved with the parent goes where that goes", async () => {
+  const { child, land } = await stackOfTwo();
+  await (await mcpOverStdio(box, child)).call("merge_worktree");
+  expect((await land("child", "parent")).child).toMatchObject({ state: "landed", into: "main" });
+});
+
+test("by itself, a request into the parent lands nowhere else, and its agent learns that it was closed", async () => {
+  const { main, child, land, settle, hold, release } = await stackOfTwo();
   const agent = await mcpOverStdio(box, child);
   expect((await agent.call("merge_worktree")).into).toBe("parent");
-  expect((await box.failure(main, "wt", "land", "parent", "child")).code).toBe("parent_goes_elsewhere");
-  await land("parent");
+  hold();
+  await land("parent", "--no-wait");
+  expect((await box.failure(main, "wt", "land", "child")).code).toBe("parent_goes_elsewhere");
+  release();
+  await settle();
   const { decided } = await agent.call("get_merge_queue", { worktrees: ["child"] });
   expect(decided).toMatchObject([{ branch: "child", state: "closed", by: "parent" }]);
   expect((await box.failure(main, "wt", "queue", "child", "--wait")).message).toContain("closed when parent landed");
