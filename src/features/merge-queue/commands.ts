@@ -22,18 +22,15 @@ export function landAgainCommand(entry: Entry): string {
   return landCommand([entry], listLandFlags(entry));
 }
 
-export function landBothAgainCommand(parent: Entry, child: Entry): string {
-  const flags = listLandFlags(parent);
-  if ((["into", "strategy", "keep", "push"] as const).every((field) => parent[field] === child[field]))
-    return landCommand([parent, child], flags);
-  const childFlags = { ...listLandFlags(child), into: parent.into !== child.into && parent.into };
-  return `${landCommand([parent], { ...flags, "no-wait": true })} && ${landCommand([child], childFlags)}`;
-}
-
-/** For an entry that has ended. A parent that has not landed either is named with it. */
-export function chooseLandAgainCommand(entry: Entry, parent: Entry | undefined): string {
-  if (parent?.endedAt && parent.state !== "landed") return landBothAgainCommand(parent, entry);
-  return landCommand([entry], { ...listLandFlags(entry), into: entry.into });
+/** For entries that have ended, each stacked on the one before it. The first names the target, and the rest follow. */
+export function landStackAgainCommand(stack: Entry[]): string {
+  const [first] = stack as [Entry];
+  const flags = { ...listLandFlags(first), into: first.into };
+  const fields = ["into", "strategy", "keep", "push"] as const;
+  if (stack.every((entry) => fields.every((field) => entry[field] === first[field]))) return landCommand(stack, flags);
+  const landOne = (entry: Entry, index: number): string =>
+    landCommand([entry], { ...listLandFlags(entry), into: first.into, "no-wait": index < stack.length - 1 });
+  return stack.map(landOne).join(" && ");
 }
 
 export function mergeCommand(entry: Entry): string {

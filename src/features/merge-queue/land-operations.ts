@@ -19,7 +19,7 @@ import {
   resolveTask,
 } from "../worktrees/index.ts";
 import { admit } from "./admission.ts";
-import { findOpenApproval } from "./approvals.ts";
+import { assertApprovalStillFits, findOpenApproval } from "./approvals.ts";
 import type { Candidate } from "./candidate.ts";
 import { landCommand } from "./commands.ts";
 import { chooseRequestTarget } from "./parents.ts";
@@ -94,12 +94,13 @@ export const queueWorktrees = defineOperation({
     const from = { ...scope, here: tasks.some((task) => task === scope.here) ? undefined : scope.here };
     const toCandidate = async (task: Worktree): Promise<Candidate> => {
       const approved = await findApprovedTerms(app, scope.repository, task);
-      const isChosen = approved || (isPerson && (await findMergeRequest(app, task)));
+      const request = isPerson ? await findMergeRequest(app, task) : undefined;
+      if (isPerson && !request && !input.into) await assertApprovalStillFits(app, task);
       return {
         task,
         options: await chooseMergeOptions(call, from, task, input, approved),
         push: input.push ?? false,
-        targetChosenBy: input.into ? "caller" : isChosen ? "approval" : undefined,
+        targetChosenBy: input.into ? "caller" : approved || request ? "approval" : undefined,
       };
     };
     const candidates = await inOneLook(() => Promise.all(tasks.map(toCandidate)));

@@ -1,6 +1,7 @@
 // Where a task that is stacked on another lands, and what it may take along of that parent.
 import type { App } from "../../core/app.ts";
 import { conflict } from "../../core/errors.ts";
+import { isLastingBranch } from "../../system/git/bases.ts";
 import { type Worktree, worktreeLabel } from "../../system/git/repository.ts";
 import { shellWord } from "../../system/text.ts";
 import type { Scope } from "../projects/index.ts";
@@ -35,7 +36,7 @@ function landBothCommand(app: App, parent: Worktree, task: Worktree, into: strin
   return landCommand([parent, task], { ...(waiting && listLandFlags(waiting)), into });
 }
 
-/** The target for an agent's request. A child's is where its stack is going, so that the person is shown that. */
+/** The target for an agent's request. If a child's parent is on its way, that is where this goes, so that the person is shown it. */
 export async function chooseRequestTarget(
   app: App,
   scope: Scope,
@@ -53,6 +54,7 @@ export async function chooseRequestTarget(
       ? named.targetChosenBy && named.options
       : ((await findMergeRequest(app, parent)) ?? (await findApprovedTerms(app, scope.repository, parent)));
     if (chosen) return chosen.into;
+    if (!named) return base.name;
     stack.push(parent);
   }
   return options.into;
@@ -77,7 +79,7 @@ export async function followParent(
   const goesThroughParent = named && targetChosenBy === "approval" && options.into === base.name;
   if (into && (into === options.into || !targetChosenBy || goesThroughParent))
     return { options: { ...options, into }, base, parent };
-  if (!targetChosenBy)
+  if (!targetChosenBy && !isLastingBranch(base.name))
     throw conflict(
       "parent_not_queued",
       `${name} is stacked on ${parentName}, which has not landed and is not queued.`,
@@ -106,6 +108,11 @@ export async function assertParentApproved(app: App, scope: Scope, checked: Chec
   // Behind its parent, a child lands without the commits that the parent has replaced.
   const ofParent = parent ? base.tips : startingCommits(base);
   if ((await countCommitsFrom(scope.repository, source.head, ofParent, approved)) === 0) return;
-  const command = parent ? landBothCommand(app, parent, task) : landCommand([{ ...task, branch: base.name }, task]);
-  throw parentCommitsError(task, base.name, options.into, command);
+  throw await parentCommitsError(
+    scope.repository,
+    task,
+    base.name,
+    options.into,
+    parent && landBothCommand(app, parent, task),
+  );
 }

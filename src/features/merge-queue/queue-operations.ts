@@ -9,7 +9,8 @@ import { worktreeLabel } from "../../system/git/repository.ts";
 import { digest } from "../../system/secrets.ts";
 import { findWorktree, projectField, resolveScope, type Scope } from "../projects/index.ts";
 import { mergeRequestView } from "../worktrees/index.ts";
-import { chooseLandAgainCommand } from "./commands.ts";
+import { listDroppedStack } from "./approvals.ts";
+import { landStackAgainCommand } from "./commands.ts";
 import { findEntry, type Listed, listAll, listNamed, throwNotQueued } from "./listing.ts";
 import { MergeQueues } from "./queues.ts";
 import { QueueStore } from "./store.ts";
@@ -48,7 +49,7 @@ export type QueueView = z.output<typeof queueView>;
 function findWaiting(app: App, scope: Scope, wanted: string): Entry {
   const entry = findEntry(app, scope, wanted) ?? throwNotQueued(wanted);
   if (entry.state === "queued") return entry;
-  const again = chooseLandAgainCommand(entry, app.use(QueueStore).latest(entry.parentId));
+  const again = landStackAgainCommand(listDroppedStack(app, entry));
   const hint = entry.state === "landed" ? "`wts wt unmerge` undoes that." : `\`${again}\` queues it again.`;
   throw conflict("queue_entry_ended", `${worktreeLabel(entry)} no longer waits: its state is ${entry.state}.`, hint);
 }

@@ -1,6 +1,6 @@
 import { toAppError } from "../../core/errors.ts";
 import { worktreeLabel } from "../../system/git/repository.ts";
-import { landAgainCommand, landBothAgainCommand } from "./commands.ts";
+import { landAgainCommand } from "./commands.ts";
 import { type Reason, reason } from "./model.ts";
 import type { Failure } from "./rounds/evidence.ts";
 import type { Blame } from "./rounds/search.ts";
@@ -30,12 +30,8 @@ export function pushPaused(error: unknown): Reason {
 export function parentDropped(entry: Entry, parent: Entry): Reason {
   const other = worktreeLabel(parent);
   const message = `${worktreeLabel(entry)} is stacked on ${other}, which has not landed.`;
-  return {
-    code: "parent_dropped",
-    message,
-    hint: `Queue both again: \`${landBothAgainCommand(parent, entry)}\`.`,
-    other,
-  };
+  // The command depends on what has become of its parents by the time that this is read.
+  return { code: "parent_dropped", message, hint: "Queue it again with its parent, or after that.", other };
 }
 
 export function reasonFromBlame(entry: Entry, blame: Blame<Entry, GateFailure>, catchUp: string): Reason {

@@ -10,11 +10,16 @@ import type { Snapshot } from "../../system/snapshot/take.ts";
 import { takeSnapshot } from "../../system/snapshot/take.ts";
 import { AgentMessages } from "../agents/index.ts";
 import { refreshWorktrees } from "../worktree-state/index.ts";
-import { findMergeRequest, type MergeOptions, readWorktreeSettings, requestMerge } from "../worktrees/index.ts";
+import {
+  findMergeRequest,
+  hasGainedFromBase,
+  type MergeOptions,
+  readWorktreeSettings,
+  requestMerge,
+} from "../worktrees/index.ts";
 import { admit } from "./admission.ts";
 import { findOpenApproval } from "./approvals.ts";
 import type { Candidate } from "./candidate.ts";
-import { hasGainedFromBase } from "./catch-up.ts";
 import { hasAttemptsLeft, isRepairable, writeDropReport } from "./drop-reports.ts";
 import { readQueueSettings } from "./settings.ts";
 import { QueueStore } from "./store.ts";
@@ -59,7 +64,7 @@ export async function allowWithoutPerson(app: App, asked: Candidate): Promise<Ca
   const { task, options } = asked;
   if (!requeuesRepairs(app) || !hasAttemptsLeft(app, app.use(QueueStore).latest(task.id))) return undefined;
   const entry = findOpenApproval(app, task);
-  if (entry?.into === options.into && (await hasGainedFromBase(app, entry, task))) return undefined;
+  if (entry?.into === options.into && (await hasGainedFromBase(app, entry.repository, task, entry))) return undefined;
   const isAsApproved = entry && TERMS.every((term) => options[term] === entry[term]);
   const repair =
     isAsApproved &&
@@ -82,7 +87,7 @@ async function putForward(app: App, entry: Entry, agent: Identity): Promise<bool
 
   const caller = { ...store.callerFor(entry), ...agent };
   const call = { app, caller, signal: new AbortController().signal, progress: () => {}, pointOfNoReturn: () => {} };
-  if (requeuesRepairs(app) && !(await hasGainedFromBase(app, entry, task))) {
+  if (requeuesRepairs(app) && !(await hasGainedFromBase(app, entry.repository, task, entry))) {
     await admit(call, scope, [repair]);
   } else {
     const request = await findMergeRequest(app, task);

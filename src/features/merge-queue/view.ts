@@ -2,7 +2,8 @@ import { z } from "zod";
 import type { App } from "../../core/app.ts";
 import { worktreeLabel } from "../../system/git/repository.ts";
 import { isoTime } from "../../system/time.ts";
-import { chooseLandAgainCommand } from "./commands.ts";
+import { listDroppedStack } from "./approvals.ts";
+import { landStackAgainCommand } from "./commands.ts";
 import { type Decision, Decisions, VERDICTS } from "./decisions.ts";
 import { ENDED_STATES, outcome, REPAIR_STATES, reason } from "./model.ts";
 import { MergeQueues } from "./queues.ts";
@@ -98,7 +99,7 @@ export function describeEntries(app: App, entries: Entry[]): EntryView[] {
       parent: parent && worktreeLabel(parent),
       paused: pause && true,
       reason: entry.reason ?? pause,
-      landCommand: endedAt && state !== "landed" ? chooseLandAgainCommand(entry, parent) : undefined,
+      landCommand: endedAt && state !== "landed" ? landStackAgainCommand(listDroppedStack(app, entry)) : undefined,
       repair: entry.repair ?? undefined,
       since: app.use(Decisions).findAfter(entry)?.verdict,
       approvedBy: entry.approver.name,

@@ -38,6 +38,13 @@ export interface UpstreamLead {
   standing: Exclude<Base["standing"], "current">;
 }
 
+const LASTING_NAMES = /^(dev|development|next|stable|staging|prod|production|gh-pages|releases?([/-].*)?)$/;
+
+/** By its name, such a branch is merged again and again, and is meant to stay. */
+export function isLastingBranch(name: string): boolean {
+  return USUAL_DEFAULT_BRANCHES.includes(name) || LASTING_NAMES.test(name);
+}
+
 /** What a branch's settings say it was started from. Git renames and deletes them with the branch. */
 export interface RememberedBase {
   /** A branch's full ref. Unset for the default branch. */

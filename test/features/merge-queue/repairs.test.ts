@@ -72,6 +72,20 @@ test("a person who names the target starts afresh, and an agent that names anoth
   expect(outcome()).toEqual({ main: 0, release: 3, kept: false });
 });
 
+test("a repair that has taken in its base reaches the earlier target only if a person names that", async () => {
+  configure(MAY_MERGE);
+  const { main, path, repair, land, gained } = await dropForRelease();
+  box.commit(main, { "unreleased.txt": "" });
+  repair();
+  await box.json(path, "wt", "sync");
+  const { code, hint } = await box.failure(main, "wt", "land", "fix");
+  expect(code).toBe("approval_outgrown");
+  expect(await (await mcpOverStdio(box, path)).call("merge_worktree")).toMatchObject({ state: "requested" });
+  expect(gained("release")).toBe(0);
+  const { fix } = await land(...hint.match(/`wts wt land (.*?)`/)[1].split(" "));
+  expect(fix).toMatchObject({ state: "landed", into: "main" });
+});
+
 test("newer content takes a waiting task's place on the same terms", async () => {
   const { main, task, land, settle, hold, release } = gatedRepository(box);
   box.git(main, "branch", "release");

@@ -47,8 +47,46 @@ test("the command that queues a cancelled child again has its parent, its target
   expect(landCommand).toBe("wts wt land parent child --into release --squash");
 });
 
+test("a dropped grandchild's command names those of its stack that have not landed since", async () => {
+  const { main, parent, land } = await stackOfTwo();
+  const { path } = await box.json(main, "wt", "start", "grandchild", "--base", "child");
+  box.commit(path, { "grandchild.txt": "" });
+  box.commit(parent, { "bad-parent": "" });
+  const { grandchild } = await land("parent", "child", "grandchild", "--squash");
+  expect(grandchild.landCommand).toBe("wts wt land parent child grandchild --into main --squash");
+  box.git(parent, "rm", "-q", "bad-parent");
+  box.commit(parent, {});
+  await box.json(main, "wt", "merge", "parent");
+  const [, command] = (await box.wts(main, "wt", "queue", "grandchild")).stdout.match(/again: wts wt land (.*)/);
+  expect(verdicts(await land(...command.split(" ")))).toEqual({ child: "landed", grandchild: "landed" });
+});
+
+test.each([
+  ["release", []],
+  ["team-a", [AS_AGENT]],
+])("a task lands on its base %s, which has a worktree and is going nowhere", async (base, asAgent) => {
+  const { main, task, land } = gatedRepository(box);
+  task(base);
+  const { path } = await box.json(main, "wt", "start", "fix", "--base", base);
+  box.commit(path, { "fix.txt": "" });
+  for (const agent of asAgent) await box.json(path, "wt", "land", agent);
+  expect((await land("fix")).fix).toMatchObject({ state: "landed", into: base });
+});
+
+test("a request past a base that is no task is refused with advice that works", async () => {
+  const { main, task, has } = gatedRepository(box);
+  box.git(main, "worktree", "remove", task("release"));
+  const { path } = await box.json(main, "wt", "start", "fix", "--base", "release");
+  box.commit(path, { "fix.txt": "" });
+  await box.json(path, "wt", "merge", "--into", "main", AS_AGENT);
+  expect((await box.failure(main, "wt", "merge", "fix")).hint).toContain("with --into main");
+  await box.json(main, "wt", "merge", "fix", "--into", "main");
+  expect(has("fix.txt")).toBe(true);
+});
+
 test("a child's request names the stack's target, and is refused before its parent in every way", async () => {
-  const { main, child, land } = await stackOfTwo();
+  const { main, parent, child, land } = await stackOfTwo();
+  await box.json(parent, "wt", "land", AS_AGENT);
   const [{ into, requestId }] = await box.json(child, "wt", "land", AS_AGENT);
   expect(into).toBe("main");
   for (const verb of ["land", "merge"])

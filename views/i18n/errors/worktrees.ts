@@ -224,6 +224,11 @@ export const worktreeErrors: Explanations = {
     "Odrzuć jego prośbę, a potem dodaj je do kolejki za tamtą gałęzią.",
     "Reject its request, then add it to the queue behind its parent.",
   ],
+  approval_outgrown: [
+    "Zadanie ma teraz commity swojej bazy, których brak w gałęzi docelowej",
+    "Wybierz gałąź docelową w karcie scalania tego zadania.",
+    "Choose its target in the task's merge tab.",
+  ],
   parent_dropped: [
     "Zadanie zależy od gałęzi, której nie ma w kolejce",
     "Dodaj do kolejki obie, zaczynając od tamtej.",

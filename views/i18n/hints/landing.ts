@@ -62,6 +62,14 @@ export const landingHints: Hints = {
     "Dodaj do kolejki obie gałęzie, zaczynając od {2}.",
     "Queue both, {2} first.",
   ],
+  "Queue both as they are now with `{1}`.": [
+    "Dodaj do kolejki obie gałęzie w ich obecnym stanie.",
+    "Queue both as they are now.",
+  ],
+  "To take them along, repeat the command with --into {1}.": [
+    "Aby je dołączyć, scal zadanie w terminalu, podając {1} jako gałąź docelową.",
+    "To take them along, merge the task in a terminal, and name {1} as its target.",
+  ],
   "Queue both for {1} with `{2}`.": [
     "Odrzuć prośbę tego zadania, a potem dodaj je do kolejki gałęzi {1}, za tamtą gałęzią.",
     "Reject this task's request, then add it to the queue for {1}, behind its parent.",

@@ -60,6 +60,8 @@ export const landingPhrases: Phrases = {
     "{1} wniesie commity gałęzi {2}, których nie zatwierdzono dla {3} i których nie widać w przeglądzie zmian.",
   "{1} is to land on {2}, but {3}, which it is stacked on, goes to {4}.":
     "{1} ma trafić do {2}, ale gałąź {3}, na której się opiera, trafia do {4}.",
+  "{1} was queued for {2}, and has since taken in commits of {3} that {4} lacks.":
+    "{1} dodano do kolejki gałęzi {2}, a od tego czasu ma commity z {3}, których brak w {4}.",
   "{1} has no upstream to push to.": "{1} nie ma zdalnej gałęzi, do której można wypchnąć.",
   "Pull requests: the forge has not answered yet.": "Pull requesty: serwis jeszcze nie odpowiedział.",
   "Its summary was edited on the forge, and is kept as it is.":

@@ -13,14 +13,14 @@ import {
   stopsOnlyRebase,
 } from "../../worktrees/index.ts";
 import { chooseCatchUpCommand } from "../catch-up.ts";
-import { chooseLandAgainCommand, landAgainCommand, mergeCommand } from "../commands.ts";
+import { landAgainCommand, landStackAgainCommand, mergeCommand } from "../commands.ts";
 import type { Entry } from "../tables.ts";
 import type { Target } from "../target.ts";
 
 /** A task that is queued again keeps its --rebase, which may be the very thing that cannot work. */
 function withWayPastRebase(entry: Entry, error: unknown): unknown {
   if (!(error instanceof AppError) || !stopsOnlyRebase(error)) return error;
-  const [same, plain] = [landAgainCommand(entry), chooseLandAgainCommand({ ...entry, strategy: "merge" }, undefined)];
+  const [same, plain] = [landAgainCommand(entry), landStackAgainCommand([{ ...entry, strategy: "merge" }])];
   const hint = `${error.hint} \`${same}\` queues it as before, and \`${plain}\` without the rebase.`;
   return new AppError(error.kind, error.code, error.message, hint, error.details);
 }

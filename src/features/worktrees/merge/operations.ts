@@ -30,7 +30,7 @@ import {
   requestedOptions,
   requestMerge,
 } from "./requests.ts";
-import { findApprovedTerms, type MergeTerms } from "./terms.ts";
+import { findApprovedTerms, hasGainedFromBase, type MergeTerms } from "./terms.ts";
 import { assertLeavesParent, findUnlandedParentError } from "./unreviewed.ts";
 
 const commitMessage = z
@@ -137,7 +137,10 @@ export const finishWorktree = defineOperation({
     const approved = isPerson ? undefined : await findApprovedTerms(app, scope.repository, task);
     const options = await chooseMergeOptions(call, scope, task, input, approved);
     call.about(`${task.path} into ${options.into}`);
-    if (!isPerson && !readWorktreeSettings(app.paths).agents_may_merge) return requestMerge(call, scope, task, options);
+    const isBeyondApproval =
+      approved?.into === options.into && (await hasGainedFromBase(app, scope.repository, task, approved));
+    if (!isPerson && (isBeyondApproval || !readWorktreeSettings(app.paths).agents_may_merge))
+      return requestMerge(call, scope, task, options);
     if (!input.into) await assertLeavesParent(app, scope.repository, task, options.into);
     if (isPerson) return merge(call, scope, task, options);
     return merge(call, scope, task, options).catch((error: unknown) => {

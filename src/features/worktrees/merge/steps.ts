@@ -18,5 +18,5 @@ export { type Gate, readGate, runGate } from "./gate.ts";
 export { buildLanding, type InspectedTask, inspectTask, type MergeOptions, planMerge } from "./plan.ts";
 export { findMergeRecord, forgetMerge, recordMerge } from "./records.ts";
 export { findMergeRequest, mergeApprovals, requestById, requestedOptions, requestMerge } from "./requests.ts";
-export { approvedTerms, findApprovedTerms } from "./terms.ts";
+export { approvedTerms, findApprovedTerms, hasGainedFromBase } from "./terms.ts";
 export { countCommitsFrom, isStackedBase, parentCommitsError } from "./unreviewed.ts";

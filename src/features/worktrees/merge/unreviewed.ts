@@ -1,10 +1,10 @@
 // A task is reviewed against its base, so what it has of that base reaches another target unseen.
 import type { App } from "../../../core/app.ts";
 import { type AppError, conflict } from "../../../core/errors.ts";
-import { findBranchAsBase, USUAL_DEFAULT_BRANCHES } from "../../../system/git/bases.ts";
-import { type Worktree, worktreeLabel } from "../../../system/git/repository.ts";
+import { findBranchAsBase, isLastingBranch, USUAL_DEFAULT_BRANCHES } from "../../../system/git/bases.ts";
+import { listWorktrees, type Worktree, worktreeLabel } from "../../../system/git/repository.ts";
 import { git } from "../../../system/git/run.ts";
-import { wtsCommand } from "../../../system/text.ts";
+import { shellWord, wtsCommand } from "../../../system/text.ts";
 import { findTaskBase, startingCommits, type TaskBase } from "../bases/task-base.ts";
 
 /** How many commits `head` has from the history of `sources` that none of `known` has. */
@@ -24,11 +24,22 @@ export function isStackedBase({ isDefault, name }: TaskBase): boolean {
   return !isDefault && !USUAL_DEFAULT_BRANCHES.includes(name);
 }
 
-export function parentCommitsError(task: Worktree, parent: string, into: string, command: string): AppError {
+/** `landBoth` is for a parent that is queued, and has options to keep. */
+export async function parentCommitsError(
+  repository: string,
+  task: Worktree,
+  parent: string,
+  into: string,
+  landBoth?: string,
+): Promise<AppError> {
+  const isTask = !isLastingBranch(parent) && (await listWorktrees(repository)).some(({ branch }) => branch === parent);
+  const command = landBoth ?? (isTask ? wtsCommand("wt land", [parent, worktreeLabel(task)]) : undefined);
   return conflict(
     "parent_not_queued",
     `${worktreeLabel(task)} would take along commits of ${parent} that are not approved for ${into}, and that its review does not show.`,
-    `Queue both as they are now with \`${command}\`.`,
+    command
+      ? `Queue both as they are now with \`${command}\`.`
+      : `To take them along, repeat the command with --into ${shellWord(into)}.`,
   );
 }
 
@@ -44,7 +55,7 @@ export async function findUnlandedParentError(
   const target = await findBranchAsBase(repository, `refs/heads/${into}`);
   if (!target || (await countCommitsFrom(repository, task.head, startingCommits(base), target.tips)) === 0)
     return undefined;
-  return parentCommitsError(task, base.name, into, wtsCommand("wt land", [base.name, worktreeLabel(task)]));
+  return parentCommitsError(repository, task, base.name, into);
 }
 
 export async function assertLeavesParent(app: App, repository: string, task: Worktree, into: string): Promise<void> {

@@ -4,7 +4,7 @@ import { z } from "zod";
 import type { App } from "../../../core/app.ts";
 import { conflict } from "../../../core/errors.ts";
 import type { Call } from "../../../core/operations/operation.ts";
-import { findBranchAsBase, USUAL_DEFAULT_BRANCHES } from "../../../system/git/bases.ts";
+import { findBranchAsBase, isLastingBranch } from "../../../system/git/bases.ts";
 import { listWorktrees, type Worktree } from "../../../system/git/repository.ts";
 import { inOneLook } from "../../../system/one-look.ts";
 import { randomId } from "../../../system/secrets.ts";
@@ -25,16 +25,13 @@ export const prunedBranch = mergedBranch.extend({ removalId: z.string() });
 export type MergedBranch = z.output<typeof mergedBranch>;
 export type PrunedBranch = z.output<typeof prunedBranch>;
 
-/** Such a branch is merged again and again, and is meant to stay. */
-const LASTING_NAMES = /^(dev|development|next|stable|staging|prod|production|gh-pages|releases?([/-].*)?)$/;
-
 function asTask({ branch, head }: MergedBranch): Worktree {
   return { id: "", path: "", branch, head, isMain: false, locked: false, missing: true };
 }
 
 async function isLeftOver(app: App, repository: string, candidate: MergedBranch): Promise<boolean> {
   const { branch } = candidate;
-  if (USUAL_DEFAULT_BRANCHES.includes(branch) || LASTING_NAMES.test(branch)) return false;
+  if (isLastingBranch(branch)) return false;
   const checkedOut = new Set((await listWorktrees(repository)).map((worktree) => worktree.branch));
   if (checkedOut.has(branch) || !(await isTaskMerged(app, repository, asTask(candidate)))) return false;
   if ((await listChildren(repository, branch)).some((child) => checkedOut.has(child.branch))) return false;
