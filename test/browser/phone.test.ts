@@ -20,13 +20,14 @@ test.each(LANGUAGES)("errors, menus and a lock fit a phone in $locale", async ({
   await using box = new Sandbox();
   const { main, feature, id } = await box.project();
   await box.json(main, "up");
-  box.write(feature, { "server.js": 'throw new Error("cannot go on. ".repeat(60));' });
+  for (const broken of [feature, box.worktree(main, "other")])
+    box.write(broken, { "server.js": 'throw new Error("cannot go on. ".repeat(60));' });
   const { page, url } = await openDashboard(box, `?view=project&project=${id}`, { locale, viewport: PHONE });
   const errors = page.locator(".toast.bad");
 
-  for (const count of [1, 2]) {
-    await findRow(page, "feature").getByRole("button", { name: switchTo, exact: true }).press("Enter");
-    await until(async () => (await errors.count()) === count);
+  for (const [index, name] of ["feature", "other"].entries()) {
+    await findRow(page, name).getByRole("button", { name: switchTo, exact: true }).press("Enter");
+    await until(async () => (await errors.count()) === index + 1);
   }
   const newest = errors.last();
   expect((await newest.boundingBox()).y).toBeGreaterThan(PHONE.height * 0.64);
