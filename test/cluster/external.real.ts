@@ -1,9 +1,11 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { jetstreamManager } from "@nats-io/jetstream";
+import { Objm } from "@nats-io/obj";
 import { connect, nkeyAuthenticator, nkeys } from "@nats-io/transport-node";
 import { generate } from "selfsigned";
-import { freePort, until } from "../support/sandbox.ts";
+import { FileBucket } from "../../src/features/cluster/protocol/files.ts";
+import { freePort, Sandbox, until } from "../support/sandbox.ts";
 import { HELD, HUB, NATS_SERVER, preset, TestCluster } from "./support.ts";
 
 const FILES = { ".worktree-switcher.toml": preset("held", HELD) + preset("quick", "true") };
@@ -47,6 +49,26 @@ async function startNodes(box) {
   };
   return { nodes, urls, folder, manager, addUser };
 }
+
+test("a file whose chunks were lost is sent again, and its stalled download is begun again", async () => {
+  await using box = new Sandbox();
+  const { manager } = await startNodes(box);
+  const client = manager.jetstream();
+  await until(() => new Objm(client).create("files"));
+  const bucket = new FileBucket(client, "files");
+  box.write(box.home, { sent: "content" });
+  const [sent, received] = ["sent", "received"].map((name) => join(box.home, name));
+  const stop = new AbortController();
+  box.defer(() => stop.abort());
+  await bucket.upload("name", "key", sent, stop.signal);
+  await until(() => manager.streams.purge("OBJ_files", { filter: "$O.files.C.>" }));
+
+  const downloading = bucket.download("name", "key", received, 100, stop.signal);
+  await until(async () => (await manager.consumers.list("OBJ_files").next()).length > 0);
+  await bucket.upload("name", "key", sent, stop.signal);
+  await downloading;
+  expect(await Bun.file(received).text()).toBe("content");
+}, 60_000);
 
 test("a cluster of three goes on when the node that leads its reports is lost in mid-run", async () => {
   await using cluster = new TestCluster(FILES);

@@ -8,8 +8,8 @@ import { type ObjectInfo, type ObjectStore, Objm } from "@nats-io/obj";
 import { failed, notFound, overLimit } from "../../../core/errors.ts";
 import { keepTrying } from "./connection.ts";
 
-/** A download that stalls is begun again after this long. */
-const DOWNLOAD_MS = 5 * 60_000;
+/** A download is begun again after this long without a chunk. The client waits for ever on one that a failover lost. */
+const STALLED_MS = 10_000;
 /** JetStream's codes for that. Any other refusal passes, as when a cluster elects a leader. */
 const STORAGE_FULL = [10023, 10077];
 
@@ -33,12 +33,19 @@ export class FileBucket {
     return new Objm(this.client).open(this.name, false);
   }
 
+  /** When the last acknowledgement of an upload is lost, the client deletes the chunks, and their description stays. */
+  private async isWhole({ deleted, chunks, nuid }: ObjectInfo): Promise<boolean> {
+    if (deleted || chunks === 0) return !deleted;
+    const { streams } = await this.client.jetstreamManager(false);
+    return (await streams.getMessage(`OBJ_${this.name}`, { last_by_subj: `$O.${this.name}.C.${nuid}` })) !== null;
+  }
+
   /** A name stands for one content. What is there is not replaced, since someone may be reading it. */
   upload(name: string, key: string, file: string, signal: AbortSignal): Promise<ObjectInfo> {
     const put = async (): Promise<ObjectInfo> => {
       const store = await this.open();
       const present = await store.info(name);
-      if (present && !present.deleted) return present;
+      if (present && (await this.isWhole(present))) return present;
       const source = createReadStream(file);
       try {
         const encrypted = Readable.from(applyCipher(source, key, name), { objectMode: false });
@@ -64,18 +71,21 @@ export class FileBucket {
       // The stream fails with the same error.
       found.error.catch(() => {});
       let bytes = 0;
+      const stalled = new AbortController();
+      const silence = setTimeout(() => stalled.abort(), STALLED_MS);
       await pipeline(
         Readable.fromWeb(found.data as unknown as NodeReadableStream),
         async function* (chunks: AsyncIterable<Uint8Array>) {
           for await (const chunk of applyCipher(chunks, key, name)) {
+            silence.refresh();
             bytes += chunk.length;
             if (bytes > maxBytes) throw overLimit("object_too_large", `It is over ${maxBytes} bytes.`, "Send less.");
             yield chunk;
           }
         },
         createWriteStream(file, { mode: 0o600 }),
-        { signal: AbortSignal.any([signal, AbortSignal.timeout(DOWNLOAD_MS)]) },
-      );
+        { signal: AbortSignal.any([signal, stalled.signal]) },
+      ).finally(() => clearTimeout(silence));
       return found.info;
     };
     return keepTrying(`receive ${name}`, get, signal);
