@@ -85,10 +85,11 @@ async function listLostCommits(
     listCommits(cwd, ["--ignore-missing"], [head, ...not([theirs, ...theirTips])]),
   ]);
   const identities = new Set(present.map((one) => one.identity));
+  const ownByIdentity = Map.groupBy(neverPushed, (one) => one.identity);
   // After a rebase on the forge, ours is the original and no copy: it is older, or the remote had it before.
   const isCopied = ({ id, identity, body, committedAt }: Commit): boolean =>
     !uncopied.has(id) &&
-    neverPushed.some((ours) => ours.identity === identity && ours.body === body && ours.committedAt >= committedAt);
+    (ownByIdentity.get(identity) ?? []).some((ours) => ours.body === body && ours.committedAt >= committedAt);
   const unseen = replaced.filter((one) => neverHad.has(one.id) && !isCopied(one));
   if (unseen.length > 0) return unseen;
 
