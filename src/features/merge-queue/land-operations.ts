@@ -12,9 +12,9 @@ import {
   cleanInput,
   findApprovedTerms,
   findMergeRequest,
-  mergeRequestView,
   requestById,
   requestedOptions,
+  requestedTerms,
   requestMerge,
   resolveTask,
 } from "../worktrees/index.ts";
@@ -35,7 +35,7 @@ const worktrees = z.array(line(4096)).max(MAX_TASKS).optional().describe("Defaul
 const requestedTask = z.object({
   branch: z.string(),
   state: z.literal("requested"),
-  ...mergeRequestView.pick({ into: true, strategy: true, keep: true, removeBranch: true }).shape,
+  ...requestedTerms.shape,
   requestId: z.string().optional(),
   hint: z.string(),
 });

@@ -22,7 +22,7 @@ export type { WorktreeRow } from "./list/row.ts";
 export { RepositoryLocks } from "./locks.ts";
 export type { MergeResult } from "./merge/merge.ts";
 export * from "./merge/operations.ts";
-export { type ListedMergeRequest, type MergeRequestView, mergeRequestView } from "./merge/requests.ts";
+export { type ListedMergeRequest, type MergeRequestView, mergeRequestView, requestedTerms } from "./merge/requests.ts";
 export * from "./merge/steps.ts";
 export * from "./merge/unmerge-operations.ts";
 export { isAncestor } from "./refs.ts";

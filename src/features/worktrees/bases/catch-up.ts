@@ -56,6 +56,10 @@ function conflictHint(how: CatchUp, onto: string, command: "merge" | "rebase"): 
   };
 }
 
+export async function hasOwnMerges(cwd: string, head: string, base: TaskBase): Promise<boolean> {
+  return (await git(cwd, ["rev-list", "--merges", "-1", head, "--not", ...foreignCommits(base), "--"])) !== "";
+}
+
 interface Found extends Published {
   isRecorded?: boolean;
 }

@@ -16,11 +16,11 @@ import { isAncestor, SYNCED_WITH } from "../refs.ts";
 import type { ScriptCall } from "../scripts.ts";
 import { rereadWorktree } from "../start/names.ts";
 import { submoduleProblems } from "../submodules.ts";
-import { buildCatchUp, type CaughtUp, NOT_REBASED, stopsOnlyRebase } from "./catch-up.ts";
+import { buildCatchUp, type CaughtUp, hasOwnMerges, NOT_REBASED, stopsOnlyRebase } from "./catch-up.ts";
 import { recordForks } from "./forks.ts";
 import { recordPushes } from "./pushes.ts";
 import { rememberBase, toRemembered } from "./remember.ts";
-import { foreignCommits, requireTaskBase, type TaskBase } from "./task-base.ts";
+import { requireTaskBase, type TaskBase } from "./task-base.ts";
 
 export const syncedWorktree = z.object({
   path: z.string(),
@@ -69,10 +69,6 @@ async function findSource({ app }: ScriptCall, repository: string, task: Worktre
 function describeMissingDefault({ remote, branch }: RemoteBranch): string {
   const word = shellWord(remote);
   return `${remote} has no branch ${branch}, so nothing was fetched for it. If it was renamed, run \`git fetch ${word} && git remote set-head ${word} --auto\`.`;
-}
-
-async function hasOwnMerges(cwd: string, head: string, base: TaskBase): Promise<boolean> {
-  return (await git(cwd, ["rev-list", "--merges", "-1", head, "--not", ...foreignCommits(base), "--"])) !== "";
 }
 
 export async function syncWhileLocked(

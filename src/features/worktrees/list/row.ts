@@ -2,7 +2,7 @@ import { z } from "zod";
 import { worktreeFacts } from "../../projects/index.ts";
 import { moveFacts } from "../bases/moves.ts";
 import { conflictWith } from "../forecast/conflicts.ts";
-import { mergeRequestView } from "../merge/requests.ts";
+import { requestedTerms } from "../merge/requests.ts";
 import { setupReport } from "../start/setup.ts";
 import { gitFacts } from "./git-facts.ts";
 
@@ -33,7 +33,7 @@ export const worktreeRow = z.object({
   /** An agent has asked to merge it, and waits for a person. */
   mergeRequested: z.boolean(),
   /** Where and how it has asked for that. */
-  mergeRequest: mergeRequestView.pick({ into: true, strategy: true, keep: true, removeBranch: true }).optional(),
+  mergeRequest: requestedTerms.optional(),
   ...worktreeFacts.shape,
 });
 

@@ -1,9 +1,8 @@
 // What to do about a task that conflicts with its target, so that the next try does not meet the same conflict.
-import { git } from "../../../system/git/run.ts";
 import { mergeCommits } from "../../../system/snapshot/merge.ts";
 import { shellWord } from "../../../system/text.ts";
-import { findPublished } from "../bases/catch-up.ts";
-import { foreignCommits, type TaskBase } from "../bases/task-base.ts";
+import { findPublished, hasOwnMerges } from "../bases/catch-up.ts";
+import type { TaskBase } from "../bases/task-base.ts";
 import type { Strategy } from "../tables.ts";
 import { afterCommitting, type NamedCommit, withInherited } from "./combine.ts";
 
@@ -19,11 +18,6 @@ export interface ConflictingTask {
   next: string;
 }
 
-async function hasMergeCommits({ cwd, source, target }: ConflictingTask): Promise<boolean> {
-  const own = [source.commit, "--not", ...foreignCommits(target.base)];
-  return (await git(cwd, ["rev-list", "--merges", "-1", ...own, "--"])) !== "";
-}
-
 async function conflictsAsAWhole({ cwd, source, target }: ConflictingTask): Promise<boolean> {
   const ours = await withInherited(cwd, target.commit, target.base.inherited);
   return (await mergeCommits(cwd, ours, source.commit)).conflicts.length > 0;
@@ -35,13 +29,13 @@ async function mayRewrite({ cwd, source, target: { base } }: ConflictingTask): P
 }
 
 async function chooseAdvice(task: ConflictingTask): Promise<string> {
-  const { path, strategy, target, next } = task;
+  const { cwd, path, source, strategy, target, next } = task;
   const { label, inherited } = target.base;
   if ((strategy === "rebase" || inherited) && (await mayRewrite(task))) {
     const onto = inherited ? `--onto ${shellWord(label)} ${inherited.slice(0, 12)}` : shellWord(label);
     const rebase = `Run \`git rebase ${onto}\` in ${path}, resolve the conflicts, and finish with \`git rebase --continue\`.`;
     const redo = "That leaves out its merge commits, so make again any change that only they have.";
-    return (await hasMergeCommits(task)) ? `${rebase} ${redo} ${next}` : `${rebase} ${next}`;
+    return (await hasOwnMerges(cwd, source.commit, target.base)) ? `${rebase} ${redo} ${next}` : `${rebase} ${next}`;
   }
   const merge = `Run \`git merge ${shellWord(label)}\` in ${path}, resolve the conflicts and commit.`;
   if (strategy !== "rebase") return `${merge} ${next}`;

@@ -63,7 +63,9 @@ export function findMergeRequest(app: App, task: Worktree): Promise<MergeRequest
   return mergeApprovals.find(app, task);
 }
 
-type RequestedTerms = Pick<MergeRequest, "into" | "strategy" | "keep" | "removeBranch">;
+export const requestedTerms = mergeRequestView.pick({ into: true, strategy: true, keep: true, removeBranch: true });
+
+type RequestedTerms = z.output<typeof requestedTerms>;
 
 /** By worktree id. */
 export async function listRequestedTerms(app: App): Promise<Map<string, RequestedTerms>> {
